@@ -1,0 +1,7 @@
+"""hived: a memory daemon for fleets of AI agents."""
+
+import os
+
+# Both libraries report home by default, and read these settings when they are imported.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
