@@ -1,0 +1,38 @@
+from google.protobuf import struct_pb2 as _struct_pb2
+from hived_client.v1 import memory_pb2 as _memory_pb2
+from hived_client.v1 import options_pb2 as _options_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class IngestSessionRequest(_message.Message):
+    __slots__ = ("session", "agent", "source_ref", "messages", "dry_run")
+    SESSION_FIELD_NUMBER: _ClassVar[int]
+    AGENT_FIELD_NUMBER: _ClassVar[int]
+    SOURCE_REF_FIELD_NUMBER: _ClassVar[int]
+    MESSAGES_FIELD_NUMBER: _ClassVar[int]
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    session: str
+    agent: str
+    source_ref: str
+    messages: _containers.RepeatedCompositeFieldContainer[_struct_pb2.Struct]
+    dry_run: bool
+    def __init__(self, session: _Optional[str] = ..., agent: _Optional[str] = ..., source_ref: _Optional[str] = ..., messages: _Optional[_Iterable[_Union[_struct_pb2.Struct, _Mapping]]] = ..., dry_run: _Optional[bool] = ...) -> None: ...
+
+class IngestSessionResponse(_message.Message):
+    __slots__ = ("memories", "duplicates", "extractor", "fallback_reason", "masked")
+    MEMORIES_FIELD_NUMBER: _ClassVar[int]
+    DUPLICATES_FIELD_NUMBER: _ClassVar[int]
+    EXTRACTOR_FIELD_NUMBER: _ClassVar[int]
+    FALLBACK_REASON_FIELD_NUMBER: _ClassVar[int]
+    MASKED_FIELD_NUMBER: _ClassVar[int]
+    memories: _containers.RepeatedCompositeFieldContainer[_memory_pb2.Memory]
+    duplicates: int
+    extractor: str
+    fallback_reason: str
+    masked: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, memories: _Optional[_Iterable[_Union[_memory_pb2.Memory, _Mapping]]] = ..., duplicates: _Optional[int] = ..., extractor: _Optional[str] = ..., fallback_reason: _Optional[str] = ..., masked: _Optional[_Iterable[str]] = ...) -> None: ...

@@ -1,0 +1,98 @@
+"""The daemon's settings. Each is a flag of `hived serve` and a `HIVED_*` variable, and its description is the help."""
+
+import ipaddress
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, SecretStr, field_validator, model_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from hived.locations import DEFAULT_GRPC, DEFAULT_HTTP, default_data_dir
+
+MIB = 1 << 20
+MAX_MESSAGE_BYTES = 40 * MIB
+
+# A flag that repeats; its variable holds the values with commas between.
+Repeated = Annotated[
+    list[str],
+    NoDecode,
+    BeforeValidator(lambda v: [item.strip() for item in v.split(",") if item.strip()] if isinstance(v, str) else v),
+]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="HIVED_", env_ignore_empty=True, frozen=True)
+
+    data_dir: Path = Field(default_factory=default_data_dir, description="Where the store and owner.key live.")
+    grpc: str = Field(default=DEFAULT_GRPC, description="HOST:PORT for gRPC. Port 0 takes a free one.")
+    http: str = Field(default=DEFAULT_HTTP, description="HOST:PORT for REST, MCP, the console, health and metrics.")
+    tls_cert: Path | None = Field(default=None, description="A PEM certificate chain. Turns TLS on for both ports.")
+    tls_key: Path | None = Field(default=None, description="The certificate's PEM private key.")
+    trusted_network: bool = Field(
+        default=False, description="Allow a bind beyond loopback without TLS: a proxy or private network protects it."
+    )
+
+    model: str = Field(
+        default="sentence-transformers/all-MiniLM-L6-v2", description="The embedding model: a hub name or a folder."
+    )
+    device: Literal["auto", "cuda", "cpu"] = Field(default="auto", description="auto takes the GPU when one works.")
+    tokenizer: str = Field(
+        default="openai-community/gpt2", description="What counts a budget's tokens: a hub name or a tokenizer.json."
+    )
+    graph_dir: Path = Field(
+        default_factory=lambda: Path.home() / ".cache/hived", description="Where built model graphs are cached."
+    )
+    threads: int | None = Field(default=None, ge=1, description="Threads that embed. By default, one a core.")
+    cache_mib: int = Field(default=64, ge=0, description="The size of the embedding cache.")
+    working_set_mib: int = Field(
+        default=4096, ge=1, description="Memory for loaded organisations. Past it, the least recently used unload."
+    )
+
+    extractor_url: str | None = Field(
+        default=None, description="An OpenAI-compatible base URL whose model extracts memories from runs."
+    )
+    extractor_model: str | None = Field(default=None, description="That model's name.")
+    extractor_api_key: SecretStr | None = Field(default=None, description="That endpoint's key.")
+    extractor_timeout_s: float = Field(default=60, gt=0, description="How long one request to it may take.")
+
+    vault_allow_host: Repeated = Field(
+        default=[], description="HOST[:PORT] that vaults may fetch from though it is private, also over plain HTTP."
+    )
+    vault_root: Repeated = Field(default=[], description="ORG=DIR: that organisation may add folders under DIR.")
+    vault_tokens: SecretStr | None = Field(
+        default=None, description="Tokens for private vaults: ORG@HOST[:PORT]=TOKEN, with commas between."
+    )
+
+    log_level: Literal["debug", "info", "warning", "error"] = Field(default="info", description="The least to log.")
+
+    @field_validator("grpc", "http")
+    @classmethod
+    def _is_an_address(cls, address: str) -> str:
+        split_address(address)
+        return address
+
+    @model_validator(mode="after")
+    def _keys_never_travel_in_the_clear(self) -> Self:
+        if (self.tls_cert is None) != (self.tls_key is None):
+            raise ValueError("TLS needs both --tls-cert and --tls-key.")
+        for address in (self.grpc, self.http):
+            if not (self.tls_cert or self.trusted_network or _is_loopback(split_address(address)[0])):
+                raise ValueError(
+                    f"{address} is beyond loopback, so keys would cross the network in the clear. Give --tls-cert and "
+                    "--tls-key, or --trusted-network if a proxy or private network protects it."
+                )
+        return self
+
+
+def split_address(address: str) -> tuple[str, int]:
+    host, _, port = address.rpartition(":")
+    if not host or not port.isdecimal() or int(port) > 65535:
+        raise ValueError(f"expected HOST:PORT, such as {DEFAULT_GRPC}; got {address!r}.")
+    return host.strip("[]"), int(port)
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
