@@ -1,0 +1,104 @@
+"""Embedding as the engine sees it: a cached lane for questions and a slower one for writes. Owned by the event loop.
+
+Each lane has its own threads, so a question never queues behind a write; the writers' threads yield the CPU to it.
+"""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from hived.embedding.batcher import Batcher, Job, Lane
+from hived.embedding.cache import Key, VectorCache, cache_key
+from hived.embedding.encoder import Encoder
+from hived.embedding.runtime import GPU_BATCH_TOKENS, Vectors
+
+MAX_WAITING_QUESTIONS = 16_384
+MAX_WAITING_PASSAGES = 65_536
+
+
+class Embedder:
+    def __init__(self, encoder: Encoder, *, cache_bytes: int, threads: int | None = None) -> None:
+        """`threads` is the number in each lane."""
+        self.encoder = encoder
+        if encoder.device == "cuda":
+            # While the GPU runs one thread's batch, the other tokenises the next.
+            threads, question_chars, passage_chars = threads or 2, 3 * GPU_BATCH_TOKENS, 3 * GPU_BATCH_TOKENS
+        else:
+            # A CPU gains little from a batch but fewer trips through Python, and its first text waits for its last.
+            threads, question_chars, passage_chars = threads or min(_cores(), 16), 256, 1024
+        self._questions = Batcher(encoder, Lane("question", threads, question_chars, MAX_WAITING_QUESTIONS))
+        self._passages = Batcher(encoder, Lane("passage", threads, passage_chars, MAX_WAITING_PASSAGES, niceness=10))
+        self._cache = VectorCache(cache_bytes, encoder.dimensions)
+        self._in_flight: dict[Key, tuple[Job, int]] = {}
+        self._callers: Counter[Job] = Counter()
+
+    async def questions(self, org: str, texts: Sequence[str]) -> Vectors:
+        """Return a unit row for each text, embedding only those that are neither cached nor on their way."""
+        vectors = np.empty((len(texts), self.encoder.dimensions), np.float32)
+        missing: dict[int, Key] = {}
+        for row, text in enumerate(texts):
+            key = cache_key(org, text)
+            if (vector := self._cache.get(key)) is None:
+                missing[row] = key
+            else:
+                vectors[row] = vector
+        if not missing:
+            return vectors
+        if new := {key: texts[row] for row, key in missing.items() if not self._is_coming(key)}:
+            job = self._questions.submit(org, list(new.values()))
+            self._in_flight.update({key: (job, index) for index, key in enumerate(new)})
+        sources = {row: self._in_flight[key] for row, key in missing.items()}
+        jobs = {job for job, _ in sources.values()}
+        self._callers.update(jobs)
+        try:
+            for row, (job, index) in sources.items():
+                vectors[row] = (await job.result())[index]
+                self._cache.put(missing[row], vectors[row])
+        finally:
+            for job in jobs:
+                self._leave(job)
+        return vectors
+
+    async def passages(self, org: str, texts: Sequence[str]) -> Vectors:
+        """Return a unit row for each text to be stored. These bypass the cache."""
+        distinct = {text: row for row, text in enumerate(dict.fromkeys(texts))}
+        if not distinct:
+            return np.empty((0, self.encoder.dimensions), np.float32)
+        job = self._passages.submit(org, list(distinct))
+        try:
+            vectors = await job.result()
+        finally:
+            self._passages.withdraw(job)
+        return vectors if len(distinct) == len(texts) else vectors[[distinct[text] for text in texts]]
+
+    def cached(self, org: str) -> int:
+        return self._cache.count(org)
+
+    def clear(self, org: str) -> int:
+        """Drop the organisation's cached questions, and return how many there were."""
+        return self._cache.clear(org)
+
+    def close(self) -> None:
+        self._questions.close()
+        self._passages.close()
+
+    def _is_coming(self, key: Key) -> bool:
+        return key in self._in_flight and not self._in_flight[key][0].failure
+
+    def _leave(self, job: Job) -> None:
+        """The last caller to leave a job takes it off the queue."""
+        self._callers[job] -= 1
+        if self._callers[job]:
+            return
+        del self._callers[job]
+        self._questions.withdraw(job)
+        for index, text in enumerate(job.texts):
+            key = cache_key(job.org, text)
+            if self._in_flight.get(key) == (job, index):
+                del self._in_flight[key]
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
