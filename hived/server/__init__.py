@@ -1,0 +1,1 @@
+"""The doors: gRPC, REST, MCP and the console. Each is a thin adapter over `hived.api`."""

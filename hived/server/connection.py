@@ -1,0 +1,82 @@
+"""uvicorn's HTTP/1.1 connection, with the bounds that it lacks. Runs on the event loop.
+
+Whenever the daemon is waiting on the caller, a clock is running, so no caller can hold a connection or fill memory
+by sending slowly or without end.
+"""
+
+import asyncio
+
+import httptools
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+
+MAX_CONNECTIONS = 4096
+MAX_HEAD_BYTES = 64 * 1024
+HEAD_S = 10.0
+BODY_S = 120.0
+# Longer than the 60 s for which proxies commonly keep a connection, so that they close it first.
+IDLE_S = 75
+
+
+class Connection(HttpToolsProtocol):
+    _clock: asyncio.TimerHandle | None = None
+    _head_bytes = 0
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._allow(HEAD_S if len(self.connections) <= MAX_CONNECTIONS else 0)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._allow(None)
+        super().connection_lost(exc)
+
+    def data_received(self, data: bytes) -> None:
+        self._unset_keepalive_if_required()
+        self._head_bytes += len(data)
+        try:
+            self.parser.feed_data(data)
+        except httptools.HttpParserUpgrade as upgrade:
+            self._decline_upgrade(data[upgrade.args[0] :])
+        except httptools.HttpParserError:
+            self.send_400_response("This is hived's HTTP/1.1 port. Check the scheme, and that gRPC goes to its own.")
+        else:
+            if self._head_bytes > MAX_HEAD_BYTES:
+                self.send_400_response(f"The URL and headers are over {MAX_HEAD_BYTES // 1024} KiB.")
+
+    def _decline_upgrade(self, rest: bytes) -> None:
+        """Java's client and `curl --http2` offer HTTP/2, and the parser then skips the body. Parse it again without."""
+        method = self.parser.get_method()
+        if method == b"CONNECT":
+            self.send_400_response("hived is not a proxy.")
+            return
+        headers = b"".join(b"%s: %s\r\n" % header for header in self.headers if header[0] != b"upgrade")
+        self.parser = httptools.HttpRequestParser(self)
+        self.data_received(b"%s %s HTTP/1.1\r\n%s\r\n%s" % (method, self.url, headers, rest))
+
+    def on_message_begin(self) -> None:
+        self._allow(HEAD_S)
+        super().on_message_begin()
+
+    def on_headers_complete(self) -> None:
+        self._head_bytes = 0
+        if not self.parser.should_upgrade():
+            self._allow(BODY_S)
+            super().on_headers_complete()
+
+    def on_body(self, body: bytes) -> None:
+        self._head_bytes = 0
+        super().on_body(body)
+
+    def on_message_complete(self) -> None:
+        if not self.parser.should_upgrade():
+            self._allow(IDLE_S if self.cycle.response_complete else None)
+            super().on_message_complete()
+
+    def on_response_complete(self) -> None:
+        self._allow(IDLE_S)
+        super().on_response_complete()
+
+    def _allow(self, seconds: float | None) -> None:
+        """Gives the caller this long for its next step. None, while it is the daemon's turn."""
+        if self._clock:
+            self._clock.cancel()
+        self._clock = None if seconds is None else self.loop.call_later(seconds, self.transport.abort)

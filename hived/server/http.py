@@ -1,0 +1,125 @@
+"""The HTTP port: REST, MCP, the console, health and metrics, served by uvicorn on the daemon's event loop.
+
+The daemon owns signals and logging, so uvicorn handles neither, and no URL or body is logged.
+"""
+
+import asyncio
+import socket
+import ssl
+
+import uvicorn
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import Route
+
+from hived.api import Api
+from hived.config import Settings, split_address
+from hived.errors import StartupError
+from hived.server import connection, console, rest
+from hived.server.mcp_http import McpEndpoint
+
+
+class HttpServer:
+    def __init__(self, api: Api, settings: Settings) -> None:
+        self._address = settings.http
+        self._server = uvicorn.Server(
+            uvicorn.Config(
+                _application(api),
+                http=connection.Connection,
+                ws="none",
+                lifespan="on",
+                log_config=None,
+                log_level="error",
+                access_log=False,
+                proxy_headers=False,
+                server_header=False,
+                timeout_keep_alive=connection.IDLE_S,
+                ssl_certfile=settings.tls_cert,
+                ssl_keyfile=settings.tls_key,
+            )
+        )
+        self._ticking: asyncio.Task[None] | None = None
+
+    async def start(self) -> int:
+        """Returns the port, once it takes connections."""
+        server, config = self._server, self._server.config
+        try:
+            config.load()
+        except (ssl.SSLError, OSError) as error:
+            raise StartupError(
+                f"Cannot load --tls-cert {config.ssl_certfile} and --tls-key {config.ssl_keyfile}: {error.strerror}. "
+                "They must be a PEM certificate chain and its unencrypted key."
+            ) from error
+        listener = _listen(self._address)
+        # These are the steps of uvicorn's serve(), less its signal handlers.
+        server.lifespan = config.lifespan_class(config)
+        await server.startup([listener])
+        self._ticking = asyncio.create_task(server.main_loop())
+        return int(listener.getsockname()[1])
+
+    async def stop(self, grace_s: float) -> None:
+        """Takes no more connections, and gives the calls under way this long to finish."""
+        if self._ticking is None:
+            return
+        self._ticking.cancel()
+        self._ticking = None
+        self._server.config.timeout_graceful_shutdown = grace_s  # type: ignore[assignment]
+        await self._server.shutdown()
+        for straggler in list(self._server.server_state.connections):
+            straggler.transport.abort()
+
+
+def _listen(address: str) -> socket.socket:
+    host, port = split_address(address)
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, dualstack_ipv6=host == "::")
+    except OSError as error:
+        raise StartupError(
+            f"Cannot listen for HTTP on {address}: {error.strerror}. If another hived is running, stop it; "
+            "or choose another address with --http HOST:PORT."
+        ) from error
+    # Connections inherit this. Without it, a reply's body can wait 40 ms for its headers to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _application(api: Api) -> Starlette:
+    async def healthz(_: Request) -> Response:
+        return PlainTextResponse("ok\n")
+
+    async def readyz(_: Request) -> Response:
+        return PlainTextResponse("ready\n") if api.ready else PlainTextResponse("starting or draining\n", 503)
+
+    def metrics(_: Request) -> Response:
+        return Response(generate_latest(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+    mcp = McpEndpoint(api)
+    application = Starlette(
+        routes=[
+            *rest.Rest(api).routes(),
+            Route("/mcp", mcp),
+            Route("/healthz", healthz),
+            Route("/readyz", readyz),
+            Route("/metrics", metrics),
+            *console.routes(),
+        ],
+        exception_handlers={404: _no_route, 405: _no_route, 500: _crashed},
+        lifespan=mcp.lifespan,
+    )
+    application.router.redirect_slashes = False
+    return application
+
+
+async def _no_route(_: Request, error: Exception) -> Response:
+    assert isinstance(error, HTTPException)
+    if error.status_code == 404:
+        return rest.error_response(404, "NOT_FOUND", "No such route. /openapi.json lists them.")
+    return rest.error_response(405, "UNIMPLEMENTED", "This route does not take that method.", error.headers)
+
+
+async def _crashed(_request: Request, _error: Exception) -> Response:
+    return rest.error_response(500, "INTERNAL", "The daemon failed to answer. Its log says where.")
