@@ -1,0 +1,109 @@
+"""The methods that store, find and remove memories."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Unpack
+
+from hived_client.calls import Call, Pages, paged, unary
+from hived_client.fields import Changes, Filters, MemoryFields, RecallFields
+from hived_client.v1 import memory_pb2 as pb
+from hived_client.v1.session_pb2 import IngestSessionResponse
+
+_PAGE_SIZE = 1000
+
+
+class MemoryMethods:
+    @unary
+    def remember(self, content: str, **fields: Unpack[MemoryFields]) -> Call[pb.RememberResponse]:
+        """Stores one memory, and returns when it is durable and recallable. `ttl` is seconds or a timedelta."""
+        return Call("Remember", {"content": content, **fields})
+
+    @unary
+    def remember_batch(
+        self, memories: Iterable[Mapping[str, Any] | pb.RememberRequest], *, request_id: str | None = None
+    ) -> Call[pb.RememberBatchResponse]:
+        """Stores up to 1,000 memories, all or none. Each is a mapping of `remember`'s arguments."""
+        return Call("RememberBatch", {"memories": [*memories], "request_id": request_id})
+
+    @unary
+    def recall(self, q: str, **fields: Unpack[RecallFields]) -> Call[pb.RecallResponse]:
+        """The memories that bear on a task. `payload` is text for a prompt, and is empty when nothing is relevant."""
+        return Call("Recall", {"q": q, **fields})
+
+    @unary
+    def recall_batch(
+        self, requests: Iterable[str | Mapping[str, Any] | pb.RecallRequest], **shared: Unpack[RecallFields]
+    ) -> Call[pb.RecallBatchResponse]:
+        """Up to 256 recalls. Each is a question or a mapping of `recall`'s arguments, which override `shared`."""
+        each = ({"q": item} if isinstance(item, str) else item for item in requests)
+        return Call("RecallBatch", {"requests": [{**shared, **r} if isinstance(r, Mapping) else r for r in each]})
+
+    @unary
+    def resume_handoff(self, source_ref: str, budget: int | None = None) -> Call[pb.RecallResponse]:
+        """A project's last handoff, then its latest other memories, oldest first."""
+        return Call("ResumeHandoff", {"source_ref": source_ref, "budget": budget})
+
+    @unary
+    def get(self, id: str) -> Call[pb.Memory]:
+        """One memory: current, superseded or pruned."""
+        return Call("Get", {"id": id})
+
+    @paged
+    def list(
+        self, *, state: str | None = None, page_size: int = _PAGE_SIZE, **filters: Unpack[Filters]
+    ) -> Pages[pb.Memory]:
+        """Iterates over the memories that pass every filter, the last stored first."""
+        return Pages("List", {"state": state, "page_size": page_size, **filters})
+
+    @paged
+    def history(self, id: str, *, page_size: int = _PAGE_SIZE) -> Pages[pb.Memory]:
+        """Iterates over a memory's versions, the last written first."""
+        return Pages("History", {"id": id, "page_size": page_size})
+
+    @unary
+    def update(self, id: str, **changes: Unpack[Changes]) -> Call[pb.Memory]:
+        """Changes the fields that are given. None puts one back to its default: `ttl=None` removes an expiry."""
+        paths = [name for name in changes if name != "request_id"]
+        return Call("Update", {"id": id, "update_mask": {"paths": paths}, **changes})
+
+    @unary
+    def forget(self, id: str, *, request_id: str | None = None) -> Call[pb.ForgetResponse]:
+        """Removes a memory and the versions that it replaced."""
+        return Call("Forget", {"id": id, "request_id": request_id})
+
+    @unary
+    def forget_many(
+        self, *, dry_run: bool = False, request_id: str | None = None, **filters: Unpack[Filters]
+    ) -> Call[pb.ForgetResponse]:
+        """Removes every memory that passes the filters, of which there must be at least one."""
+        return Call("ForgetMany", {"dry_run": dry_run, "request_id": request_id, **filters})
+
+    @unary
+    def restore(self, id: str) -> Call[pb.Memory]:
+        """Makes a pruned memory current again."""
+        return Call("Restore", {"id": id})
+
+    @paged
+    def export_memories(self, *, page_size: int = _PAGE_SIZE) -> Pages[pb.Memory]:
+        """Iterates over every memory in every state, in the order written."""
+        return Pages("Export", {"page_size": page_size})
+
+    @unary
+    def import_memories(
+        self, memories: Iterable[Mapping[str, Any] | pb.Memory], *, dry_run: bool = False, request_id: str | None = None
+    ) -> Call[pb.ImportResponse]:
+        """Stores up to 1,000 memories with their ids, times and history, all or none."""
+        return Call("Import", {"memories": [*memories], "dry_run": dry_run, "request_id": request_id})
+
+    @unary
+    def ingest_session(
+        self,
+        messages: Iterable[Mapping[str, Any]],
+        *,
+        session: str | None = None,
+        agent: str | None = None,
+        source_ref: str | None = None,
+        dry_run: bool = False,
+    ) -> Call[IngestSessionResponse]:
+        """Extracts a few memories from a finished run's messages, in OpenAI's or Anthropic's form, and stores them."""
+        run = {"session": session, "agent": agent, "source_ref": source_ref}
+        return Call("IngestSession", {"messages": [*messages], "dry_run": dry_run, **run})
