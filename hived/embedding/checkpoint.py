@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import xxhash
+from safetensors import SafetensorError, safe_open
 from tokenizers import CompiledTokenizer, Tokenizer, Truncation
 
 from hived.embedding.hub import fetch, fetch_optional
@@ -57,7 +58,7 @@ def read_checkpoint(name: str) -> Checkpoint:
 
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
 
 
 def _read_json(path: Path | None) -> Any:
@@ -71,7 +72,13 @@ def _weights(name: str, config: dict[str, Any]) -> list[Path]:
     plain_bert = {"model_type": "bert", "hidden_act": "gelu", "position_embedding_type": "absolute"}
     is_bert = "model_type" in config and all(config.get(key, value) == value for key, value in plain_bert.items())
     if is_bert and (safetensors := fetch_optional(name, "model.safetensors")):
-        return [safetensors]
+        try:
+            with safe_open(safetensors, "numpy"):
+                return [safetensors]
+        except SafetensorError as error:
+            raise StartupError(
+                f"{safetensors} is not a safetensors file ({error}). Download it again; a Git clone needs Git LFS."
+            ) from error
     for filename in ("onnx/model.onnx", "model.onnx"):
         if export := fetch_optional(name, filename):
             data = fetch_optional(name, f"{filename}_data")

@@ -44,15 +44,16 @@ def pack(tokens: Tokens, pooling: str, shape: tuple[int, int] | None = None) -> 
     With `shape`, filler texts take up the spare rows and tokens: attention leaves a token outside every text
     unwritten, and a NaN there would spread through the pooling product.
     """
+    texts = len(tokens)
     if shape:
-        spare_texts, spare_tokens = shape[0] - len(tokens), shape[1] - sum(map(len, tokens))
+        spare_texts, spare_tokens = shape[0] - texts, shape[1] - sum(map(len, tokens))
         tokens = [*tokens, *[[0]] * (spare_texts - 1), [0] * (spare_tokens - spare_texts + 1)]
     lengths = np.array([len(ids) for ids in tokens])
     real = np.arange(shape[1] if shape else lengths.max()) < lengths[:, None]
     owners, positions = np.nonzero(real)
     return _inputs(
         np.fromiter(chain.from_iterable(tokens), np.int32),
-        positions,
+        np.where(owners < texts, positions, 0),  # Filler may be longer than the model's table of positions.
         owners,
         pooling,
         rows=np.arange(len(tokens))[:, None],
@@ -64,9 +65,8 @@ def pack(tokens: Tokens, pooling: str, shape: tuple[int, int] | None = None) -> 
 def pad(tokens: Tokens, pooling: str) -> Inputs:
     """Lay texts end to end, each padded to the longest."""
     ids, real = padded_ids(tokens)
-    owners, positions = np.indices(real.shape)
-    owners = np.where(real, owners, -1)
     rows = np.arange(len(tokens))[:, None]
+    owners, positions = np.where(real, rows, -1), np.indices(real.shape)[1]
     return _inputs(ids.ravel(), positions.ravel(), owners.ravel(), pooling, rows=rows, lengths=real.sum(axis=1))
 
 

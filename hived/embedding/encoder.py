@@ -3,6 +3,7 @@
 An encoder is immutable and safe from any thread. No graph serves before it has reproduced the model's fp32 vectors.
 """
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +15,7 @@ import structlog
 from hived import metrics
 from hived.embedding import cuda, probes
 from hived.embedding.checkpoint import Checkpoint, Role, read_checkpoint
-from hived.embedding.graph_cache import Variant, cached_graph, reference_vectors
+from hived.embedding.graph_cache import Variant, cached_graph
 from hived.embedding.runtime import Device, Runner, Vectors, cpu_runner, export_runner, open_session
 from hived.errors import HivedError, StartupError
 
@@ -112,7 +113,7 @@ def _load(checkpoint: Checkpoint, plan: Plan, cache_dir: Path) -> tuple[Runner, 
         runner = on_cpu if plan.device == "cpu" else export_runner(checkpoint.weights, "cuda", checkpoint.pooling)
         return runner, on_cpu(checkpoint.tokenize(probes.CHECK, "passage"))
     session = open_session(cached_graph(checkpoint, plan.variant, cache_dir), plan.device, cuda_graphs=plan.cuda_graphs)
-    reference = reference_vectors(session)
+    reference = np.array(json.loads(session.get_modelmeta().description), np.float32)
     if plan.variant == "packed":
         return cuda.PackedRunner(session, checkpoint.pooling, reference.shape[1], capture=plan.cuda_graphs), reference
     if plan.variant == "padded":

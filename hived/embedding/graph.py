@@ -1,7 +1,7 @@
 """Writes a BERT checkpoint as an ONNX graph, already fused, so that loading it needs no optimiser.
 
 Every graph takes the texts' tokens end to end and gives one pooled, unnormalised vector a text. No text's vector
-depends on its batch mates. Runs at start-up, and only when the graph cache misses.
+depends on its batch mates. Imported only by the process that builds a graph.
 """
 
 import math
@@ -10,12 +10,13 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from onnx import GraphProto, ModelProto, NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
+from onnx import GraphProto, ModelProto, NodeProto, TensorProto, helper, numpy_helper
 from safetensors import deserialize
 
 from hived.embedding.checkpoint import Checkpoint
 
 Array = NDArray[Any]
+Shapes = dict[str, list[int | str]]
 _CONTRIB = "com.microsoft"
 _STORED_TYPES = {"F32": TensorProto.FLOAT, "F16": TensorProto.FLOAT16, "BF16": TensorProto.BFLOAT16}
 
@@ -23,7 +24,7 @@ _STORED_TYPES = {"F32": TensorProto.FLOAT, "F16": TensorProto.FLOAT16, "BF16": T
 def read_weights(checkpoint: Checkpoint) -> dict[str, Array]:
     """Return fp32 weights under the names of a bare BertModel."""
     weights = {}
-    for name, tensor in deserialize(checkpoint.weights.read_bytes()):
+    for name, tensor in deserialize(checkpoint.weights.read_bytes()):  # type: ignore[no-untyped-call]
         if stored_type := _STORED_TYPES.get(tensor["dtype"]):
             name = name.removeprefix("bert.").replace(".gamma", ".weight").replace(".beta", ".bias")
             values = np.frombuffer(tensor["data"], helper.tensor_dtype_to_np_dtype(stored_type))
@@ -99,8 +100,9 @@ class _Bert:
         self.nodes.append(helper.make_node(kind.removeprefix("ms."), names, outputs, domain=domain, **attributes))
         return outputs
 
-    def graph(self, inputs: dict[str, Sequence[int | str]], outputs: Sequence[str]) -> GraphProto:
-        return helper.make_graph(self.nodes, "bert", _integers(inputs), _floats(outputs), self.constants)
+    def finish(self, nodes: Sequence[NodeProto], inputs: Shapes, outputs: Sequence[str]) -> ModelProto:
+        opsets = [helper.make_opsetid("", 18), helper.make_opsetid(_CONTRIB, 1)]
+        return helper.make_model(_graph(nodes, inputs, outputs, self.constants), opset_imports=opsets, ir_version=10)
 
 
 class CpuBert(_Bert):
@@ -124,11 +126,16 @@ class CpuBert(_Bert):
         results = [self.op("ReduceSum", x, np.array([0, 1]), keepdims=0)]
         if with_peaks:
             results += [self.op("ReduceMax", self.op("Abs", x), np.array([0, 1]), keepdims=0) for x in self.peaks]
-        body = self.graph({"start": [1], "end": [1]}, results)
+        body = _graph(self.nodes, {"start": [1], "end": [1]}, results)
         outputs = [f"all_{name}" for name in results]
         scan = helper.make_node("Scan", ["starts", "ends"], outputs, body=body, num_scan_inputs=2)
-        inputs = {"ids": (1, "tokens"), "positions": (1, "tokens"), "starts": ("texts", 1), "ends": ("texts", 1)}
-        return _model(helper.make_graph([scan], "texts", _integers(dict(inputs)), _floats(outputs)))
+        inputs: Shapes = {
+            "ids": [1, "tokens"],
+            "positions": [1, "tokens"],
+            "starts": ["texts", 1],
+            "ends": ["texts", 1],
+        }
+        return self.finish([scan], inputs, outputs)
 
     def attend(self, x: str, weight: Array, bias: Array) -> str:
         return self.multi_head_attention(self.linear(x, weight, bias))
@@ -160,6 +167,10 @@ class QuantizedBert(CpuBert):
         x, scale, zero = self.ops("DynamicQuantizeLinear", 3, x)
         return self.op("ms.QAttention", x, integers, bias, scale, scales, "", zero, num_heads=self.heads)
 
+    def expand(self, x: str, weight: Array, bias: Array) -> str:
+        # The tanh form is quicker, and its error is far below that of the integers.
+        return self.op("ms.FastGelu", self.linear(x, weight, bias))
+
     def linear(self, x: str, weight: Array, bias: Array | None = None) -> str:
         return self.op("ms.DynamicQuantizeMatMul", *self.quantize(x, weight), "", "" if bias is None else bias)
 
@@ -183,10 +194,10 @@ class CudaBert(_Bert):
         # A sum of 512 tokens could overflow fp16. The scale drops out when the vector is normalised.
         members = self.op("Mul", members, np.array(1 / math.sqrt(self.checkpoint.max_tokens)))
         pooled = self.op("Cast", self.op("MatMul", members, x), to=TensorProto.FLOAT)
-        inputs: dict[str, Sequence[int | str]] = {name: ["tokens"] for name in ("ids", "positions", "owners")}
+        inputs: Shapes = {name: ["tokens"] for name in ("ids", "positions", "owners")}
         inputs["rows"] = ["texts", 1]
         inputs |= {"offsets": ["texts", "longest"], "bounds": ["bounds"]} if self.packed else {"lengths": ["texts"]}
-        return _model(self.graph(inputs, [pooled]))
+        return self.finish(self.nodes, inputs, [pooled])
 
     def attend(self, x: str, weight: Array, bias: Array) -> str:
         width = weight.shape[1]
@@ -203,14 +214,9 @@ class CudaBert(_Bert):
         return self.op("ms.SkipLayerNormalization", x, residual, *self.pair(norm), epsilon=self.epsilon)
 
 
-def _integers(shapes: dict[str, Sequence[int | str]]) -> list[ValueInfoProto]:
-    return [helper.make_tensor_value_info(name, TensorProto.INT32, shape) for name, shape in shapes.items()]
-
-
-def _floats(names: Sequence[str]) -> list[ValueInfoProto]:
-    return [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in names]
-
-
-def _model(graph: GraphProto) -> ModelProto:
-    opsets = [helper.make_opsetid("", 18), helper.make_opsetid(_CONTRIB, 1)]
-    return helper.make_model(graph, opset_imports=opsets, ir_version=10)
+def _graph(
+    nodes: Sequence[NodeProto], inputs: Shapes, outputs: Sequence[str], constants: Sequence[TensorProto] = ()
+) -> GraphProto:
+    integers = [helper.make_tensor_value_info(name, TensorProto.INT32, shape) for name, shape in inputs.items()]
+    floats = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs]
+    return helper.make_graph(nodes, "bert", integers, floats, constants)
