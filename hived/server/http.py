@@ -6,6 +6,7 @@ The daemon owns signals and logging, so uvicorn handles neither, and no URL or b
 import asyncio
 import socket
 import ssl
+from importlib.resources import files
 
 import uvicorn
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
@@ -97,6 +98,9 @@ def _application(api: Api) -> Starlette:
     def metrics(_: Request) -> Response:
         return Response(generate_latest(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
+    def openapi(_: Request) -> Response:
+        return rest.json_response((files("hived.server") / "openapi.json").read_bytes())
+
     mcp = McpEndpoint(api)
     application = Starlette(
         routes=[
@@ -105,6 +109,7 @@ def _application(api: Api) -> Starlette:
             Route("/healthz", healthz),
             Route("/readyz", readyz),
             Route("/metrics", metrics),
+            Route("/openapi.json", openapi),
             *console.routes(),
         ],
         exception_handlers={404: _no_route, 405: _no_route, 500: _crashed},

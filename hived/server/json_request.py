@@ -79,7 +79,7 @@ def _fields(descriptor: Descriptor) -> dict[str, tuple[FieldDescriptor, Reader]]
     }
 
 
-def _read_object(descriptor: Descriptor, members: Any) -> dict[str, Any]:
+def _read_object(descriptor: Any, members: Any) -> dict[str, Any]:
     fields, values = _fields(descriptor), {}
     for name, value in _expect(dict, "a JSON object", members).items():
         if name not in fields:

@@ -1,0 +1,1075 @@
+// Generated from proto/ by `make stubs`. Do not edit.
+
+import type { CallOptions, Route } from "./transport.js";
+
+/** A stored statement. */
+export interface Memory {
+  /** A UUID. */
+  id: string;
+  /** The statement, with credentials masked. */
+  content: string;
+  /** resolution, command, context, learning, error, decision or handoff. */
+  kind: string;
+  /** 1 to 10. 10 is critical. */
+  importance?: number;
+  /** The server or agent that it is about. Empty means the whole organisation. */
+  agent: string;
+  /** The project or job that it belongs to. */
+  sourceRef: string;
+  /** The run or conversation that it came from. */
+  session: string;
+  /** The writer's own pairs. `verification` is verified or assumed. */
+  metadata: Record<string, string>;
+  /** A later write with the same key, agent and source_ref supersedes it. */
+  key: string;
+  /** When it was first stated. */
+  createTime?: string;
+  /**
+   * When it was last stated: create_time, until a duplicate or a change of content moves it on. Payloads show this
+   * date, and time ranges test it.
+   */
+  writeTime?: string;
+  /** When it disappears. Absent means never. */
+  expireTime?: string;
+  /** current, superseded or pruned; or forgotten, in the reply to a retried write whose memory has gone since. */
+  state: string;
+  /** The id of the version that replaced it. */
+  supersededBy: string;
+  /** Shared by all versions of one memory. */
+  historyId: string;
+  /** When it was pruned. It can be restored for 30 days from then. */
+  pruneTime?: string;
+  /** Why it was pruned: expired, unimportant or unused. */
+  pruneReason: string;
+  /** Only in a recall: its rank score. Scores compare within one reply. */
+  score?: number;
+  /** Only in the reply to Update: the kinds of credential that were masked. */
+  masked: string[];
+}
+
+/** An older memory that is close to one just written. */
+export interface SimilarMemory {
+  /** Its id. */
+  id: string;
+  /** Its content, cut at 700 characters. */
+  content: string;
+  /** The agent that it is about. */
+  agent: string;
+  /** How close the two are, up to 1. */
+  score: number;
+}
+
+/** What a write did. */
+export interface RememberResponse {
+  /** The memory as stored. */
+  memory: Memory;
+  /** True when the same statement was there already; `memory` is then that one. */
+  duplicate: boolean;
+  /** Up to three close older memories, closest first. Supersede one if the new memory replaces it. */
+  similar: SimilarMemory[];
+  /** The kinds of credential that were masked before storing. */
+  masked: string[];
+}
+
+/** What a batch did. */
+export interface RememberBatchResponse {
+  /** One for each memory, in order. */
+  results: RememberResponse[];
+}
+
+/** A memory that a recall weighed. */
+export interface Candidate {
+  /** The memory's id. */
+  id: string;
+  /** Its payload entry. */
+  entry: string;
+  /** Closeness of meaning: the cosine, on a scale that is the same for every model. */
+  similarity: number;
+  /** Its BM25 score. */
+  bm25: number;
+  /** The share of the question's words that it holds, rarer words counting more. */
+  coverage: number;
+  /** What the gate tests. */
+  relevance: number;
+  /** What orders the payload. */
+  score: number;
+  /** The size of its entry. */
+  tokens: number;
+  /** Whether it is in the payload. */
+  kept: boolean;
+  /** Kept as relevant, neighbour or critical; or cut as irrelevant, outranked or over_budget. */
+  reason: string;
+  /** True when it was moved down for repeating better candidates. */
+  surplus: boolean;
+}
+
+/** How a recall reached its payload. */
+export interface Explanation {
+  /** How vectors were searched: scan, graph, or graph+scan when the graph fell short. */
+  plan: string;
+  /** Passages that passed the filters. */
+  searched: number;
+  /** The relevance that the best candidate had to reach. */
+  threshold: number;
+  /** Best first. */
+  candidates: Candidate[];
+  /** Milliseconds in each stage. */
+  stageMs: Record<string, number>;
+}
+
+/** A payload for a prompt. */
+export interface RecallResponse {
+  /** One entry a memory. Empty when nothing is relevant. */
+  payload: string;
+  /** The memories in the payload, in its order. */
+  memoryIds: string[];
+  /** The payload's size. Never more than the budget. */
+  tokens: number;
+  /** The same memories, whole, each with its score. */
+  memories: Memory[];
+  /** Set when the payload is empty: nothing_relevant or budget_too_small. */
+  emptyReason: string;
+  /** Critical memories that did not fit. */
+  criticalOmitted: number;
+  /** Present when `explain` was set. */
+  explanation?: Explanation;
+}
+
+/** Their answers. */
+export interface RecallBatchResponse {
+  /** One for each request, in order. */
+  results: RecallResponse[];
+}
+
+/** A page of memories. */
+export interface ListResponse {
+  /** This page. */
+  memories: Memory[];
+  /** Empty on the last page. */
+  nextPageToken: string;
+}
+
+/** What was removed, or in a dry run would be. */
+export interface ForgetResponse {
+  /** Memories, counting each version. */
+  forgotten: number;
+}
+
+/** What an import did. */
+export interface ImportResponse {
+  /** Memories stored. */
+  imported: number;
+  /** Memories that were there already. */
+  duplicates: number;
+  /** Memories in which a credential was masked. */
+  masked: number;
+}
+
+/** An API key, without its secret. */
+export interface Key {
+  /** Names the key when it is revoked. */
+  id: string;
+  /** viewer, contributor, admin or owner. */
+  role: string;
+  /** What it is for. */
+  name: string;
+  /** Whether it is the operator's. */
+  operator: boolean;
+  /** When it was made. */
+  createTime?: string;
+  /** When it was revoked. */
+  revokeTime?: string;
+}
+
+/** The caller and the daemon. */
+export interface Status {
+  /** The name of the caller's organisation. */
+  org: string;
+  /** The caller's key. */
+  key: Key;
+  /** The daemon's version. */
+  version: string;
+  /** The embedding model. */
+  model: string;
+  /** cpu or cuda. */
+  device: string;
+  /** The form of the model that runs. */
+  graph: string;
+}
+
+/** An organisation. */
+export interface Org {
+  /** Its name. */
+  name: string;
+  /** When it was made. */
+  createTime?: string;
+  /** Memories that it may write in a calendar month, UTC. Absent means any number. */
+  monthlyAllowance?: number;
+  /** Memories that it has written this month. */
+  writesThisMonth: number;
+  /** When that count starts again. */
+  resetTime?: string;
+}
+
+/** What an organisation holds. */
+export interface Stats {
+  /** The organisation, with its allowance. */
+  org: Org;
+  /** Current memories. */
+  memories: number;
+  /** Superseded versions. */
+  superseded: number;
+  /** Pruned memories that can be restored. */
+  pruned: number;
+  /** Current memories of each kind. */
+  kinds: Record<string, number>;
+  /** Current memories of each agent, for the 1,000 agents with most. */
+  agents: Record<string, number>;
+  /** Questions in its part of the embedding cache. */
+  cachedEmbeddings: number;
+}
+
+/** A new key. */
+export interface CreateKeyResponse {
+  /** The secret. It is shown only here. */
+  apiKey: string;
+  /** The key's record. */
+  key: Key;
+}
+
+/** An organisation's keys. */
+export interface ListKeysResponse {
+  /** Oldest first, revoked ones too. */
+  keys: Key[];
+}
+
+/** What an organisation prunes. A memory is used when it is written, imported, restored or recalled. */
+export interface OrgSettings {
+  /** Memories below this importance are pruned. Default 1, so none are. */
+  minImportance?: number;
+  /** Days that a memory of importance 1-3 may go unused. Default 90; 0 means for ever. */
+  lowDays?: number;
+  /** The same for importance 4-6. Default 365. */
+  mediumDays?: number;
+  /** The same for importance 7-9. Default 1,826. */
+  highDays?: number;
+}
+
+/** What was pruned, or in a dry run would be. */
+export interface PruneResponse {
+  /** Memories in all. */
+  pruned: number;
+  /** Memories for each reason: expired, unimportant or unused. */
+  reasons: Record<string, number>;
+  /** The first 20 of them. */
+  sample: Memory[];
+}
+
+/** What left the cache. */
+export interface ClearCacheResponse {
+  /** Entries removed. */
+  cleared: number;
+}
+
+/** A new organisation. */
+export interface CreateOrgResponse {
+  /** Its owner's secret key. It is shown only here. */
+  apiKey: string;
+  /** The organisation. */
+  org: Org;
+}
+
+/** Every organisation. */
+export interface ListOrgsResponse {
+  /** By name. */
+  orgs: Org[];
+}
+
+/** A finished backup. */
+export interface BackupResponse {
+  /** The file. */
+  path: string;
+  /** Its size. */
+  sizeBytes: string;
+}
+
+/** A finished compaction. */
+export interface CompactResponse {
+  /** The store's size before. */
+  bytesBefore: string;
+  /** Its size after. */
+  bytesAfter: string;
+}
+
+/** What a run taught. */
+export interface IngestSessionResponse {
+  /**
+   * The memories. `metadata.messages` holds the numbers of the messages that each came from. A dry run's have no
+   * id.
+   */
+  memories: Memory[];
+  /** How many of them were there already. */
+  duplicates: number;
+  /** What extracted them: rules, or the name of the operator's model. */
+  extractor: string;
+  /** Set when the operator's model failed and the rules ran instead: why. */
+  fallbackReason: string;
+  /** The kinds of credential that were masked. */
+  masked: string[];
+}
+
+/** A pointer to reference text. */
+export interface Vault {
+  /** Its id. */
+  id: string;
+  /** github, gitlab, https or folder. */
+  kind: string;
+  /** Where the text is. */
+  reference: string;
+  /** The agents that get it. Empty means everyone. */
+  agents: string[];
+  /** Its heading in a context. */
+  label: string;
+  /** The address of a self-hosted GitHub or GitLab. */
+  baseUrl: string;
+  /** When it was added. */
+  createTime?: string;
+  /** ready; stale (the last fetch failed, and an earlier copy is served); unavailable; or pending. */
+  status: string;
+  /** Why the last fetch failed. */
+  error: string;
+  /** When the cached copy was fetched. */
+  fetchTime?: string;
+  /** The length of the cached copy. */
+  characters: number;
+}
+
+/** One source. */
+export interface VaultResponse {
+  /** The source. */
+  vault: Vault;
+}
+
+/** An organisation's sources. */
+export interface ListVaultsResponse {
+  /** In the order added. */
+  vaults: Vault[];
+}
+
+/** The start of a source. */
+export interface PreviewVaultResponse {
+  /** The source, with the outcome of the fetch. */
+  vault: Vault;
+  /** Its first 2,000 characters. */
+  text: string;
+}
+
+/** A change to the list of sources. */
+export interface VaultEvent {
+  /** vaultSourceAdded, vaultSourceRemoved or vaultSourceRetargeted. */
+  type: string;
+  /** The source as it was then. */
+  vault: Vault;
+  /** The id of the key that made the change. */
+  actor: string;
+  /** When. */
+  time?: string;
+}
+
+/** Changes to the list of sources. */
+export interface ListVaultEventsResponse {
+  /** The latest first. */
+  events: VaultEvent[];
+  /** Empty on the last page. */
+  nextPageToken: string;
+}
+
+/** RecallResponse's fields, under the same numbers, and the vaults' counts. */
+export interface BuildContextResponse {
+  /** The memories, then the `[Reference vaults]` section. */
+  payload: string;
+  /** The memories in the payload, in its order. */
+  memoryIds: string[];
+  /** The size of the memories' part. Never more than `budget`. */
+  tokens: number;
+  /** The same memories, whole, each with its score. */
+  memories: Memory[];
+  /** Set when no memory is in the payload: nothing_relevant or budget_too_small. */
+  emptyReason: string;
+  /** Critical memories that did not fit. */
+  criticalOmitted: number;
+  /** Present when `explain` was set. */
+  explanation?: Explanation;
+  /** The size of the section. */
+  vaultTokens: number;
+  /** Sources in the section. */
+  vaultsAttached: number;
+  /** Entitled sources that are not. */
+  vaultsOmitted: number;
+}
+
+/** One memory to store. */
+export interface RememberRequest {
+  /** The statement, up to 32 KB. Required. */
+  content: string;
+  /** resolution, command, context, learning (the default), error, decision or handoff. */
+  kind?: string | undefined;
+  /** 1 to 10, default 5. 10 is critical: every recall that its filters admit includes it. */
+  importance?: number | undefined;
+  /** The server or agent that it is about. Empty means the whole organisation. */
+  agent?: string | undefined;
+  /** The project or job that it belongs to. */
+  sourceRef?: string | undefined;
+  /** The run or conversation that it came from. */
+  session?: string | undefined;
+  /** Your own pairs. `verification` must be verified or assumed, and is shown in payloads. */
+  metadata?: Record<string, string> | undefined;
+  /** Supersedes the current memory with the same key, agent and source_ref. */
+  key?: string | undefined;
+  /** The id of a current memory that this one replaces. */
+  supersedes?: string | undefined;
+  /** How long from now it lasts. Give this or expire_time. */
+  ttl?: `${number}s` | undefined;
+  /** When it disappears. */
+  expireTime?: string | Date | undefined;
+  /** When it was stated. Defaults to now. */
+  createTime?: string | Date | undefined;
+  /** Makes a retry safe: for a day, the same request with the same id is answered without being done again. */
+  requestId?: string | undefined;
+}
+
+/** Memories to store together, in order. */
+export interface RememberBatchRequest {
+  /** Up to 1,000. */
+  memories?: readonly RememberRequest[] | undefined;
+  /** Makes a retry of the whole batch safe. */
+  requestId?: string | undefined;
+}
+
+/** A task to find memories for. */
+export interface RecallRequest {
+  /** The task, a question or a pasted log, up to 64 KB. Required. */
+  q: string;
+  /** The most tokens that the payload may take. Default 1,500. */
+  budget?: number | undefined;
+  /** org (the default), agent (only that agent's memories) or knowledge_base (only resolutions). */
+  scope?: string | undefined;
+  /** Under scope agent, whose memories to search. Otherwise, whose to favour. */
+  agent?: string | undefined;
+  /** Only this project's memories. */
+  sourceRef?: string | undefined;
+  /** Only these kinds. */
+  kinds?: readonly string[] | undefined;
+  /** Only memories written at or after this time. */
+  startTime?: string | Date | undefined;
+  /** Only memories written before this time. */
+  endTime?: string | Date | undefined;
+  /** Adds `explanation` to the reply. */
+  explain?: boolean | undefined;
+  /** Critical memories compete on relevance alone. */
+  omitCritical?: boolean | undefined;
+}
+
+/** Recalls to answer together. */
+export interface RecallBatchRequest {
+  /** Up to 256. */
+  requests?: readonly RecallRequest[] | undefined;
+}
+
+/** A project to pick up. */
+export interface ResumeHandoffRequest {
+  /** The project. Required. */
+  sourceRef: string;
+  /** The most tokens that the payload may take. Default 1,500. */
+  budget?: number | undefined;
+}
+
+/** Names one memory. */
+export interface GetRequest {
+  /** Its id. */
+  id: string;
+}
+
+/** Which memories to list. Names match exactly, and a memory must pass every filter that is set. */
+export interface ListRequest {
+  /** Only this agent's. */
+  agent?: string | undefined;
+  /** Only this project's. */
+  sourceRef?: string | undefined;
+  /** Only this run's. */
+  session?: string | undefined;
+  /** Only those with this key. */
+  key?: string | undefined;
+  /** Only these kinds. */
+  kinds?: readonly string[] | undefined;
+  /** Only those at least this important. */
+  minImportance?: number | undefined;
+  /** Only those at most this important. */
+  maxImportance?: number | undefined;
+  /** Only those written at or after this time. */
+  startTime?: string | Date | undefined;
+  /** Only those written before this time. */
+  endTime?: string | Date | undefined;
+  /** Only those whose content holds this text, in any case. */
+  contains?: string | undefined;
+  /** current (the default), superseded or pruned. */
+  state?: string | undefined;
+  /** Default 100. More than 1,000 counts as 1,000. A page of long memories may be shorter. */
+  pageSize?: number | undefined;
+  /** The next_page_token of the page before. */
+  pageToken?: string | undefined;
+}
+
+/** Names the memory whose versions to list. */
+export interface HistoryRequest {
+  /** The id of any version. */
+  id: string;
+  /** Default 100. More than 1,000 counts as 1,000. */
+  pageSize?: number | undefined;
+  /** The next_page_token of the page before. */
+  pageToken?: string | undefined;
+}
+
+/** New values for a memory's fields, which mean what they do in RememberRequest. */
+export interface UpdateRequest {
+  /** The memory. */
+  id: string;
+  /**
+   * The fields to change. One that is named but absent goes back to its default: that is how to remove an expiry.
+   * Without a mask, the fields that are present change.
+   */
+  updateMask?: string | undefined;
+  /** The statement. */
+  content?: string | undefined;
+  /** Its kind. */
+  kind?: string | undefined;
+  /** 1 to 10. */
+  importance?: number | undefined;
+  /** The agent that it is about. */
+  agent?: string | undefined;
+  /** Its project. */
+  sourceRef?: string | undefined;
+  /** Its run. */
+  session?: string | undefined;
+  /** Replaces all of its pairs. */
+  metadata?: Record<string, string> | undefined;
+  /** Its key. */
+  key?: string | undefined;
+  /** How long from now it lasts. */
+  ttl?: `${number}s` | undefined;
+  /** When it disappears. */
+  expireTime?: string | Date | undefined;
+  /** Makes a retry safe. */
+  requestId?: string | undefined;
+}
+
+/** Names the memory to remove. */
+export interface ForgetRequest {
+  /** Its id. */
+  id: string;
+  /** Makes a retry safe. */
+  requestId?: string | undefined;
+}
+
+/** Which memories to remove. The filters are ListRequest's, and at least one must be set. */
+export interface ForgetManyRequest {
+  /** Only this agent's. */
+  agent?: string | undefined;
+  /** Only this project's. */
+  sourceRef?: string | undefined;
+  /** Only this run's. */
+  session?: string | undefined;
+  /** Only those with this key. */
+  key?: string | undefined;
+  /** Only these kinds. */
+  kinds?: readonly string[] | undefined;
+  /** Only those at least this important. */
+  minImportance?: number | undefined;
+  /** Only those at most this important. */
+  maxImportance?: number | undefined;
+  /** Only those written at or after this time. */
+  startTime?: string | Date | undefined;
+  /** Only those written before this time. */
+  endTime?: string | Date | undefined;
+  /** Only those whose content holds this text, in any case. */
+  contains?: string | undefined;
+  /** Counts, and removes nothing. */
+  dryRun?: boolean | undefined;
+  /** Makes a retry safe. */
+  requestId?: string | undefined;
+}
+
+/** Names the pruned memory to bring back. */
+export interface RestoreRequest {
+  /** Its id. */
+  id: string;
+}
+
+/** A page of an export. */
+export interface ExportRequest {
+  /** Default 100. More than 1,000 counts as 1,000. */
+  pageSize?: number | undefined;
+  /** The next_page_token of the page before. */
+  pageToken?: string | undefined;
+}
+
+/** A stored statement. */
+export interface MemoryInput {
+  /** A UUID. */
+  id?: string | undefined;
+  /** The statement, with credentials masked. */
+  content?: string | undefined;
+  /** resolution, command, context, learning, error, decision or handoff. */
+  kind?: string | undefined;
+  /** 1 to 10. 10 is critical. */
+  importance?: number | undefined;
+  /** The server or agent that it is about. Empty means the whole organisation. */
+  agent?: string | undefined;
+  /** The project or job that it belongs to. */
+  sourceRef?: string | undefined;
+  /** The run or conversation that it came from. */
+  session?: string | undefined;
+  /** The writer's own pairs. `verification` is verified or assumed. */
+  metadata?: Record<string, string> | undefined;
+  /** A later write with the same key, agent and source_ref supersedes it. */
+  key?: string | undefined;
+  /** When it was first stated. */
+  createTime?: string | Date | undefined;
+  /**
+   * When it was last stated: create_time, until a duplicate or a change of content moves it on. Payloads show this
+   * date, and time ranges test it.
+   */
+  writeTime?: string | Date | undefined;
+  /** When it disappears. Absent means never. */
+  expireTime?: string | Date | undefined;
+  /** current, superseded or pruned; or forgotten, in the reply to a retried write whose memory has gone since. */
+  state?: string | undefined;
+  /** The id of the version that replaced it. */
+  supersededBy?: string | undefined;
+  /** Shared by all versions of one memory. */
+  historyId?: string | undefined;
+  /** When it was pruned. It can be restored for 30 days from then. */
+  pruneTime?: string | Date | undefined;
+  /** Why it was pruned: expired, unimportant or unused. */
+  pruneReason?: string | undefined;
+  /** Only in a recall: its rank score. Scores compare within one reply. */
+  score?: number | undefined;
+  /** Only in the reply to Update: the kinds of credential that were masked. */
+  masked?: readonly string[] | undefined;
+}
+
+/** Memories from an export or another system. */
+export interface ImportRequest {
+  /**
+   * Up to 1,000. Only `content` is required. One whose id or statement the organisation already has is skipped. Of
+   * two with the same key, agent and source_ref, the one with the later write_time is current.
+   */
+  memories?: readonly MemoryInput[] | undefined;
+  /** Checks them, and stores nothing. */
+  dryRun?: boolean | undefined;
+  /** Makes a retry safe. */
+  requestId?: string | undefined;
+}
+
+export type GetStatusRequest = Record<string, never>;
+
+export type GetStatsRequest = Record<string, never>;
+
+/** A key to make. */
+export interface CreateKeyRequest {
+  /** viewer, contributor, admin or owner. Required. */
+  role: string;
+  /** What it is for. */
+  name?: string | undefined;
+}
+
+export type ListKeysRequest = Record<string, never>;
+
+/** Names the key to end. */
+export interface RevokeKeyRequest {
+  /** Its id. */
+  id: string;
+}
+
+export type GetSettingsRequest = Record<string, never>;
+
+/** What an organisation prunes. A memory is used when it is written, imported, restored or recalled. */
+export interface OrgSettingsInput {
+  /** Memories below this importance are pruned. Default 1, so none are. */
+  minImportance?: number | undefined;
+  /** Days that a memory of importance 1-3 may go unused. Default 90; 0 means for ever. */
+  lowDays?: number | undefined;
+  /** The same for importance 4-6. Default 365. */
+  mediumDays?: number | undefined;
+  /** The same for importance 7-9. Default 1,826. */
+  highDays?: number | undefined;
+}
+
+/** A pruning pass. */
+export interface PruneRequest {
+  /** Reports, and prunes nothing. */
+  dryRun?: boolean | undefined;
+}
+
+export type ClearCacheRequest = Record<string, never>;
+
+/** An organisation to make. */
+export interface CreateOrgRequest {
+  /** Up to 64 letters, digits, dots, hyphens and underscores. Required. */
+  name: string;
+  /** Memories that it may write in a month. */
+  monthlyAllowance?: number | undefined;
+}
+
+export type ListOrgsRequest = Record<string, never>;
+
+/** A new allowance. */
+export interface SetAllowanceRequest {
+  /** The organisation. */
+  name: string;
+  /** Memories that it may write in a month. Absent removes the allowance. */
+  monthlyAllowance?: number | undefined;
+}
+
+/** Names the organisation to remove. */
+export interface DeleteOrgRequest {
+  /** Its name. */
+  name: string;
+}
+
+/** Where a backup goes. */
+export interface BackupRequest {
+  /** An absolute path on the daemon's machine, outside the data directory. It must not exist. */
+  path?: string | undefined;
+}
+
+export type CompactRequest = Record<string, never>;
+
+/** A run to learn from. */
+export interface IngestSessionRequest {
+  /** The run's name. */
+  session?: string | undefined;
+  /** The server or agent that the run was about. */
+  agent?: string | undefined;
+  /** The project or job that it belongs to. */
+  sourceRef?: string | undefined;
+  /** OpenAI chat messages, Anthropic messages, or plain messages with commands in code fences. Up to 20 MB. */
+  messages?: readonly object[] | undefined;
+  /** Shows what would be stored, and stores nothing. */
+  dryRun?: boolean | undefined;
+}
+
+/** A source to add. */
+export interface AddVaultRequest {
+  /** github, gitlab, https or folder. Required. */
+  kind: string;
+  /**
+   * github: owner/repo/path[@branch]. gitlab: group/project:path[@branch]. Either: a file's browser URL. https: a
+   * URL. folder: a directory under a root that the operator allowed. Required.
+   */
+  reference: string;
+  /** The agents that get it. Empty means everyone. */
+  agents?: readonly string[] | undefined;
+  /** Its heading in a context. By default it is made from the reference. */
+  label?: string | undefined;
+  /** The address of a self-hosted GitHub or GitLab. */
+  baseUrl?: string | undefined;
+}
+
+export type ListVaultsRequest = Record<string, never>;
+
+/** Names the source to fetch. */
+export interface PreviewVaultRequest {
+  /** Its id. */
+  id: string;
+}
+
+/** New targets for a source. */
+export interface RetargetVaultRequest {
+  /** Its id. */
+  id: string;
+  /** The agents that get it. Empty means everyone. */
+  agents?: readonly string[] | undefined;
+}
+
+/** Names the source to remove. */
+export interface RemoveVaultRequest {
+  /** Its id. */
+  id: string;
+}
+
+/** A page of events. */
+export interface ListVaultEventsRequest {
+  /** Default 100. More than 1,000 counts as 1,000. */
+  pageSize?: number | undefined;
+  /** The next_page_token of the page before. */
+  pageToken?: string | undefined;
+}
+
+/** RecallRequest's fields, under the same numbers, and vault_budget. */
+export interface BuildContextRequest {
+  /** The task, a question or a pasted log, up to 64 KB. Required. */
+  q: string;
+  /** The most tokens that the memories may take. Default 1,500. */
+  budget?: number | undefined;
+  /** org (the default), agent or knowledge_base. */
+  scope?: string | undefined;
+  /** The agent that asks. It also gets the sources targeted at it. */
+  agent?: string | undefined;
+  /** Only this project's memories. */
+  sourceRef?: string | undefined;
+  /** Only these kinds. */
+  kinds?: readonly string[] | undefined;
+  /** Only memories written at or after this time. */
+  startTime?: string | Date | undefined;
+  /** Only memories written before this time. */
+  endTime?: string | Date | undefined;
+  /** Adds `explanation` to the reply. */
+  explain?: boolean | undefined;
+  /** Critical memories compete on relevance alone. */
+  omitCritical?: boolean | undefined;
+  /** Fills the section with the passages most relevant to `q`, from all entitled sources, within this many tokens. */
+  vaultBudget?: number | undefined;
+}
+
+/** One method for each of hived's operations. */
+export abstract class Operations {
+  protected abstract call<Reply>(route: Route, request: object, options: CallOptions | undefined): Promise<Reply>;
+
+  /** Stores one memory. The reply comes when it is durable and recallable. Role: contributor. */
+  remember(request: RememberRequest, options?: CallOptions): Promise<RememberResponse> {
+    const route: Route = { name: "Remember", method: "POST", path: "/v1/remember", repeat: "withRequestId" };
+    return this.call(route, request, options);
+  }
+
+  /** Stores up to 1,000 memories: all of them or none. Role: contributor. */
+  rememberBatch(request: RememberBatchRequest = {}, options?: CallOptions): Promise<RememberBatchResponse> {
+    const route: Route = { name: "RememberBatch", method: "POST", path: "/v1/remember:batch", repeat: "withRequestId" };
+    return this.call(route, request, options);
+  }
+
+  /** Returns the memories that bear on a task, as text for a prompt, or nothing. Role: viewer. */
+  recall(request: RecallRequest, options?: CallOptions): Promise<RecallResponse> {
+    const route: Route = { name: "Recall", method: "POST", path: "/v1/recall", repeat: "safe" };
+    return this.call(route, request, options);
+  }
+
+  /** Answers up to 256 recalls in one call. Role: viewer. */
+  recallBatch(request: RecallBatchRequest = {}, options?: CallOptions): Promise<RecallBatchResponse> {
+    const route: Route = { name: "RecallBatch", method: "POST", path: "/v1/recall:batch", repeat: "safe" };
+    return this.call(route, request, options);
+  }
+
+  /** Returns a project's last handoff, then its most recently written other memories, oldest first. Role: viewer. */
+  resumeHandoff(request: ResumeHandoffRequest, options?: CallOptions): Promise<RecallResponse> {
+    const route: Route = { name: "ResumeHandoff", method: "POST", path: "/v1/handoffs:resume", repeat: "safe" };
+    return this.call(route, request, options);
+  }
+
+  /** Returns one memory: current, superseded or pruned. Role: viewer. */
+  get(request: GetRequest, options?: CallOptions): Promise<Memory> {
+    const route: Route = { name: "Get", method: "GET", path: "/v1/memories/{id}", repeat: "safe" };
+    return this.call(route, request, options);
+  }
+
+  /**
+   * Changes fields of a current memory. It keeps its id. When the content changes, the old goes into its history.
+   * Role: contributor.
+   */
+  update(request: UpdateRequest, options?: CallOptions): Promise<Memory> {
+    const route: Route = { name: "Update", method: "PATCH", path: "/v1/memories/{id}", repeat: "withRequestId" };
+    return this.call(route, request, options);
+  }
+
+  /** Removes a memory and the versions that it replaced. Role: contributor. */
+  forget(request: ForgetRequest, options?: CallOptions): Promise<ForgetResponse> {
+    const route: Route = { name: "Forget", method: "DELETE", path: "/v1/memories/{id}", repeat: "withRequestId" };
+    return this.call(route, request, options);
+  }
+
+  /**
+   * Lists memories a page at a time, the last stored first. Writes between pages repeat and skip nothing. Role:
+   * viewer.
+   */
+  list(request: ListRequest = {}, options?: CallOptions): Promise<ListResponse> {
+    const route: Route = { name: "List", method: "GET", path: "/v1/memories", repeat: "safe" };
+    return this.call(route, request, options);
+  }
+
+  /** Lists the versions of a memory, the last written first. Role: viewer. */
+  history(request: HistoryRequest, options?: CallOptions): Promise<ListResponse> {
+    const route: Route = { name: "History", method: "GET", path: "/v1/memories/{id}/history", repeat: "safe" };
+    return this.call(route, request, options);
+  }
+
+  /**
+   * Removes every memory that matches, superseded and pruned ones too, with the versions that each replaced. Role:
+   * contributor.
+   */
+  forgetMany(request: ForgetManyRequest = {}, options?: CallOptions): Promise<ForgetResponse> {
+    const route: Route = { name: "ForgetMany", method: "POST", path: "/v1/memories:forget", repeat: "withRequestId" };
+    return this.call(route, request, options);
+  }
+
+  /** Makes a pruned memory current again. An expiry that has passed is removed. Role: contributor. */
+  restore(request: RestoreRequest, options?: CallOptions): Promise<Memory> {
+    const route: Route = { name: "Restore", method: "POST", path: "/v1/memories/{id}/restore", repeat: "safe" };
+    return this.call(route, request, options);
+  }
+
+  /** Lists every memory in every state, in the order written, in the form that Import takes. Role: viewer. */
+  export(request: ExportRequest = {}, options?: CallOptions): Promise<ListResponse> {
+    const route: Route = { name: "Export", method: "GET", path: "/v1/memories:export", repeat: "safe" };
+    return this.call(route, request, options);
+  }
+
+  /** Stores up to 1,000 memories with their ids, times and history: all of them or none. Role: contributor. */
+  import(request: ImportRequest = {}, options?: CallOptions): Promise<ImportResponse> {
+    const route: Route = { name: "Import", method: "POST", path: "/v1/memories:import", repeat: "withRequestId" };
+    return this.call(route, request, options);
+  }
+
+  /** Says who the caller is, and what the daemon runs on. Role: viewer. */
+  getStatus(request: GetStatusRequest = {}, options?: CallOptions): Promise<Status> {
+    const route: Route = { name: "GetStatus", method: "GET", path: "/v1/status", repeat: "safe" };
+    return this.call(route, request, options);
+  }
+
+  /** Counts what the caller's organisation holds. Role: viewer. */
+  getStats(request: GetStatsRequest = {}, options?: CallOptions): Promise<Stats> {
+    const route: Route = { name: "GetStats", method: "GET", path: "/v1/stats", repeat: "safe" };
+    return this.call(route, request, options);
+  }
+
+  /** Makes a key for the caller's organisation, of the caller's role or a lower one. Role: admin. */
+  createKey(request: CreateKeyRequest, options?: CallOptions): Promise<CreateKeyResponse> {
+    const route: Route = { name: "CreateKey", method: "POST", path: "/v1/keys", repeat: "unsafe" };
+    return this.call(route, request, options);
+  }
+
+  /** Lists the organisation's keys, without their secrets. Role: admin. */
+  listKeys(request: ListKeysRequest = {}, options?: CallOptions): Promise<ListKeysResponse> {
+    const route: Route = { name: "ListKeys", method: "GET", path: "/v1/keys", repeat: "safe" };
+    return this.call(route, request, options);
+  }
+
+  /** Ends a key at once. An organisation's last owner key cannot be revoked. Role: admin. */
+  revokeKey(request: RevokeKeyRequest, options?: CallOptions): Promise<Key> {
+    const route: Route = { name: "RevokeKey", method: "DELETE", path: "/v1/keys/{id}", repeat: "safe" };
+    return this.call(route, request, options);
+  }
+
+  /** Returns the organisation's pruning settings. Role: viewer. */
+  getSettings(request: GetSettingsRequest = {}, options?: CallOptions): Promise<OrgSettings> {
+    const route: Route = { name: "GetSettings", method: "GET", path: "/v1/settings", repeat: "safe" };
+    return this.call(route, request, options);
+  }
+
+  /** Changes the settings that are present, and returns them all. Role: admin. */
+  updateSettings(request: OrgSettingsInput = {}, options?: CallOptions): Promise<OrgSettings> {
+    const route: Route = { name: "UpdateSettings", method: "PATCH", path: "/v1/settings", repeat: "safe" };
+    return this.call(route, request, options);
+  }
+
+  /** Prunes the organisation's expired, unimportant and unused memories now. Role: admin. */
+  prune(request: PruneRequest = {}, options?: CallOptions): Promise<PruneResponse> {
+    const route: Route = { name: "Prune", method: "POST", path: "/v1/memories:prune", repeat: "safe" };
+    return this.call(route, request, options);
+  }
+
+  /** Empties the organisation's part of the embedding cache. Role: admin. */
+  clearCache(request: ClearCacheRequest = {}, options?: CallOptions): Promise<ClearCacheResponse> {
+    const route: Route = { name: "ClearCache", method: "POST", path: "/v1/cache:clear", repeat: "safe" };
+    return this.call(route, request, options);
+  }
+
+  /** Makes an organisation and its first owner key. Role: operator. */
+  createOrg(request: CreateOrgRequest, options?: CallOptions): Promise<CreateOrgResponse> {
+    const route: Route = { name: "CreateOrg", method: "POST", path: "/v1/orgs", repeat: "unsafe" };
+    return this.call(route, request, options);
+  }
+
+  /** Lists every organisation. Role: operator. */
+  listOrgs(request: ListOrgsRequest = {}, options?: CallOptions): Promise<ListOrgsResponse> {
+    const route: Route = { name: "ListOrgs", method: "GET", path: "/v1/orgs", repeat: "safe" };
+    return this.call(route, request, options);
+  }
+
+  /** Sets or removes an organisation's monthly write allowance. Role: operator. */
+  setAllowance(request: SetAllowanceRequest, options?: CallOptions): Promise<Org> {
+    const route: Route = { name: "SetAllowance", method: "POST", path: "/v1/orgs/{name}/allowance", repeat: "safe" };
+    return this.call(route, request, options);
+  }
+
+  /**
+   * Removes an organisation with its keys and memories. An owner may remove its own, the operator any but
+   * `default`. Role: owner.
+   */
+  deleteOrg(request: DeleteOrgRequest, options?: CallOptions): Promise<Org> {
+    const route: Route = { name: "DeleteOrg", method: "DELETE", path: "/v1/orgs/{name}", repeat: "unsafe" };
+    return this.call(route, request, options);
+  }
+
+  /** Writes a consistent copy of the store to a new file on the daemon's machine, while serving. Role: operator. */
+  backup(request: BackupRequest = {}, options?: CallOptions): Promise<BackupResponse> {
+    const route: Route = { name: "Backup", method: "POST", path: "/v1/store:backup", repeat: "unsafe" };
+    return this.call(route, request, options);
+  }
+
+  /** Rewrites the store, so that forgotten text is in no file of the data directory. Role: operator. */
+  compact(request: CompactRequest = {}, options?: CallOptions): Promise<CompactResponse> {
+    const route: Route = { name: "Compact", method: "POST", path: "/v1/store:compact", repeat: "safe" };
+    return this.call(route, request, options);
+  }
+
+  /**
+   * Extracts a few short memories from a run's messages and stores them. Sending a run again adds no duplicates.
+   * Role: contributor.
+   */
+  ingestSession(request: IngestSessionRequest = {}, options?: CallOptions): Promise<IngestSessionResponse> {
+    const route: Route = { name: "IngestSession", method: "POST", path: "/v1/sessions:ingest", repeat: "safe" };
+    return this.call(route, request, options);
+  }
+
+  /** Adds a source, and waits a limited time for its first fetch. Role: contributor. */
+  addVault(request: AddVaultRequest, options?: CallOptions): Promise<VaultResponse> {
+    const route: Route = { name: "AddVault", method: "POST", path: "/v1/vaults", repeat: "unsafe" };
+    return this.call(route, request, options);
+  }
+
+  /** Lists the organisation's sources in the order added. Role: viewer. */
+  listVaults(request: ListVaultsRequest = {}, options?: CallOptions): Promise<ListVaultsResponse> {
+    const route: Route = { name: "ListVaults", method: "GET", path: "/v1/vaults", repeat: "safe" };
+    return this.call(route, request, options);
+  }
+
+  /** Fetches a source again and returns its first 2,000 characters. Role: viewer. */
+  previewVault(request: PreviewVaultRequest, options?: CallOptions): Promise<PreviewVaultResponse> {
+    const route: Route = { name: "PreviewVault", method: "POST", path: "/v1/vaults/{id}/preview", repeat: "safe" };
+    return this.call(route, request, options);
+  }
+
+  /** Changes which agents get a source. Role: contributor. */
+  retargetVault(request: RetargetVaultRequest, options?: CallOptions): Promise<VaultResponse> {
+    const route: Route = { name: "RetargetVault", method: "PATCH", path: "/v1/vaults/{id}", repeat: "safe" };
+    return this.call(route, request, options);
+  }
+
+  /** Removes a source and its cached text. Role: contributor. */
+  removeVault(request: RemoveVaultRequest, options?: CallOptions): Promise<VaultResponse> {
+    const route: Route = { name: "RemoveVault", method: "DELETE", path: "/v1/vaults/{id}", repeat: "unsafe" };
+    return this.call(route, request, options);
+  }
+
+  /** Lists the changes to the organisation's sources, the latest first. Role: viewer. */
+  listVaultEvents(request: ListVaultEventsRequest = {}, options?: CallOptions): Promise<ListVaultEventsResponse> {
+    const route: Route = { name: "ListVaultEvents", method: "GET", path: "/v1/vaults:events", repeat: "safe" };
+    return this.call(route, request, options);
+  }
+
+  /** Recalls, and adds a `[Reference vaults]` section from the sources that the agent is entitled to. Role: viewer. */
+  buildContext(request: BuildContextRequest, options?: CallOptions): Promise<BuildContextResponse> {
+    const route: Route = { name: "BuildContext", method: "POST", path: "/v1/context", repeat: "safe" };
+    return this.call(route, request, options);
+  }
+}
