@@ -1,0 +1,28 @@
+// Starts the console: the shell while a key works, the sign-in page otherwise.
+
+import { hasKey, onSignOut } from "./api.js";
+import { signIn } from "./caller.js";
+import { shell } from "./shell.js";
+import { closeDialogs } from "./ui/dialog.js";
+import { signInPage } from "./views/sign-in.js";
+
+const app = document.getElementById("app");
+let leave = new AbortController();
+
+function show(page) {
+  leave.abort();
+  leave = new AbortController();
+  closeDialogs();
+  app.replaceChildren(page(leave.signal));
+  app.querySelector("[autofocus]")?.focus();
+}
+
+const showSignIn = (reason) => show(() => signInPage(reason, () => show(shell)));
+
+onSignOut(showSignIn);
+if (hasKey())
+  signIn().then(
+    () => show(shell),
+    (error) => showSignIn(error.message),
+  );
+else showSignIn();

@@ -1,0 +1,12 @@
+// Says briefly what was just done. The region is live, so screen readers say it too.
+
+import { h } from "./dom.js";
+import { icon } from "./icons.js";
+
+const region = document.getElementById("toasts");
+
+export function toast(message, { failed = false } = {}) {
+  const note = h("div.toast", { "data-tone": failed ? "bad" : "good" }, icon(failed ? "alert" : "check"), message);
+  region.replaceChildren(note);
+  setTimeout(() => note.remove(), failed ? 12000 : 6000);
+}

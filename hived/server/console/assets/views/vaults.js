@@ -1,0 +1,129 @@
+// The organisation's vault sources, and the record of changes to them.
+
+import { get, path, post, remove } from "../api.js";
+import { may } from "../caller.js";
+import { badge, button, iconButton } from "../ui/controls.js";
+import { confirmDialog, openDialog } from "../ui/dialog.js";
+import { h } from "../ui/dom.js";
+import { count, number, when } from "../ui/format.js";
+import { card, empty, heading, problem, region, verbatim } from "../ui/surfaces.js";
+import { faint, pages, table } from "../ui/table.js";
+import { toast } from "../ui/toast.js";
+import { addVault, retargetVault, VAULT_KINDS } from "./vault-form.js";
+
+const STATUS_TONES = { ready: "good", stale: "honey", unavailable: "bad" };
+const EVENTS = { vaultSourceAdded: "Added", vaultSourceRemoved: "Removed", vaultSourceRetargeted: "Retargeted" };
+const AGENTS_NAMED = 2;
+
+export function vaultsView() {
+  const list = region(
+    () => get("vaults"),
+    ({ vaults = [] }) =>
+      vaults.length
+        ? table(columns(changed), vaults)
+        : empty(
+            "vaults",
+            "No vaults yet",
+            "Point at a runbook on GitHub or GitLab, any HTTPS text, or a folder of notes.",
+          ),
+  );
+  const events = pages("events", (pageToken) => get("vaults:events", { pageSize: 10, pageToken }), eventTable);
+
+  function changed() {
+    list.refresh();
+    events.restart();
+  }
+
+  const add = may("contributor") && button("Add vault", () => addVault(changed), { look: "primary", symbol: "add" });
+  return [
+    heading("Vaults", "Reference text that joins an agent's context, in the order added.", add),
+    h("section.card", { "aria-label": "Sources" }, list),
+    card("Activity", null, events),
+  ];
+}
+
+function scopeBadge({ agents = [] }) {
+  if (!agents.length) return badge("Everyone", "blue", "everyone");
+  const more = agents.length > AGENTS_NAMED ? ` +${agents.length - AGENTS_NAMED}` : "";
+  return h(
+    "span",
+    { title: agents.join(", ") },
+    badge(agents.slice(0, AGENTS_NAMED).join(", ") + more, "violet", "target"),
+  );
+}
+
+const statusBadge = ({ status }) => badge(status, STATUS_TONES[status]);
+
+function columns(changed) {
+  const source = (vault) => [
+    h("strong.content", vault.label),
+    h("div.tags", h("code", vault.reference), vault.baseUrl && h("code", vault.baseUrl)),
+    vault.error && h("p.failure", vault.error),
+  ];
+  const buttons = (vault) => [
+    iconButton("preview", "Preview", () => preview(vault, changed)),
+    may("contributor") && [
+      iconButton("target", "Change who gets it", () => retargetVault(vault, changed)),
+      iconButton("delete", "Remove", () => removeVault(vault, changed)),
+    ],
+  ];
+  return [
+    ["Source", source, "main"],
+    ["Kind", ({ kind }) => VAULT_KINDS[kind]?.title ?? kind],
+    ["Scope", scopeBadge],
+    ["Status", statusBadge],
+    ["Characters", ({ characters }) => number(characters), "figure"],
+    ["Fetched", ({ fetchTime }) => (fetchTime ? when(fetchTime) : faint("never"))],
+    ["Actions", buttons, "buttons"],
+  ];
+}
+
+function eventTable(events) {
+  if (!events.length) return h("p.padded.hint", "Each change to the list is recorded here, with the key that made it.");
+  return table(
+    [
+      ["Change", ({ type }) => EVENTS[type] ?? type],
+      ["Source", ({ vault }) => h("span.content", vault.label), "main"],
+      ["Scope", ({ vault }) => scopeBadge(vault)],
+      ["By key", ({ actor }) => h("code", actor)],
+      ["When", ({ time }) => when(time)],
+    ],
+    events,
+  );
+}
+
+function preview({ id, label }, changed) {
+  const fetched = region(
+    () => post(path`vaults/${id}/preview`),
+    ({ vault, text }) => [
+      h(
+        "div.inline",
+        statusBadge(vault),
+        scopeBadge(vault),
+        h("span.hint", `${count(vault.characters, "character")} in all`),
+      ),
+      vault.error && problem(vault.error),
+      text && verbatim(text),
+    ],
+  );
+  // The preview fetched the source again, which may have changed its status.
+  openDialog(label, fetched, "wide").addEventListener("close", changed);
+}
+
+function removeVault(vault, changed) {
+  confirmDialog({
+    title: "Remove this vault?",
+    warning: h(
+      "p",
+      "Agents stop getting ",
+      h("strong.content", vault.label),
+      ", and its cached copy is deleted. The source itself is untouched.",
+    ),
+    action: "Remove",
+    submit: () => remove(path`vaults/${vault.id}`),
+    done() {
+      toast("Vault removed.");
+      changed();
+    },
+  });
+}
