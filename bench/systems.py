@@ -1,0 +1,112 @@
+"""Each compared system as its users would call it: texts in, and a question in for packed text out.
+
+The peers' classes run under their own interpreter, so each class imports its own libraries.
+"""
+
+import os
+from collections.abc import Iterable, Sequence
+from typing import Any
+from uuid import uuid4
+
+# hived packs whatever is relevant into 1,500 tokens, which is usually more than this.
+PEER_RESULTS = 10
+
+
+class Hived:
+    def __init__(self, model_dir: str, model_threads: int | None) -> None:
+        import hived_client
+
+        self._library = hived_client
+
+    def connect(self, address: str, api_key: str) -> None:
+        self._client = self._library.Client(address, api_key, tls=False)
+
+    def add(self, texts: Sequence[str]) -> None:
+        self._client.call("RememberBatch", {"memories": [{"content": text} for text in texts]})
+
+    def finish_import(self) -> None:
+        pass
+
+    def recall(self, question: str) -> str:
+        return self._client.recall(question).payload
+
+
+class _Peer:
+    """Embeds in the caller with fastembed: the same model and length limit, and no padding for a question."""
+
+    def __init__(self, model_dir: str, model_threads: int | None) -> None:
+        from fastembed import TextEmbedding
+        from fastembed.common.model_description import ModelSource, PoolingType
+
+        TextEmbedding.add_custom_model("bench/minilm", PoolingType.MEAN, True, ModelSource(hf="bench/minilm"), 384)
+        self._model = TextEmbedding("bench/minilm", threads=model_threads, specific_model_path=model_dir, cuda=False)
+        self._model.model.tokenizer.enable_truncation(max_length=256)
+
+    def embed_question(self, question: str) -> Any:
+        return next(iter(self._model.embed([question])))
+
+    def embed_texts(self, texts: Sequence[str]) -> tuple[list[str], list[Any]]:
+        """Small batches of like length waste the least on padding."""
+        ordered = sorted(texts, key=len)
+        return ordered, list(self._model.embed(ordered, batch_size=8))
+
+    @staticmethod
+    def pack(texts: Iterable[str]) -> str:
+        return "\n".join(f"- {text[:700]}" for text in texts)[:6000]
+
+
+class Chroma(_Peer):
+    def __init__(self, model_dir: str, model_threads: int | None) -> None:
+        import chromadb
+
+        super().__init__(model_dir, model_threads)
+        self._library = chromadb
+
+    def connect(self, address: str, api_key: str) -> None:
+        host, port = address.split(":")
+        client = self._library.HttpClient(host, int(port), settings=self._library.Settings(anonymized_telemetry=False))
+        self._collection = client.get_or_create_collection(
+            "memories", configuration={"hnsw": {"space": "cosine"}}, embedding_function=None
+        )
+
+    def add(self, texts: Sequence[str]) -> None:
+        documents, vectors = self.embed_texts(texts)
+        self._collection.add([uuid4().hex for _ in documents], vectors, documents=documents)
+
+    def finish_import(self) -> None:
+        pass
+
+    def recall(self, question: str) -> str:
+        found = self._collection.query([self.embed_question(question)], n_results=PEER_RESULTS, include=["documents"])
+        return self.pack(found["documents"][0])
+
+
+class LanceDB(_Peer):
+    """Embedded: its address is a directory."""
+
+    def connect(self, address: str, api_key: str) -> None:
+        os.environ["LANCEDB_LOG"] = "error"  # It would spend time on two deprecation warnings a query.
+        import lancedb
+        import pyarrow as pa
+
+        schema = pa.schema([("id", pa.string()), ("text", pa.string()), ("vector", pa.list_(pa.float32(), 384))])
+        self._table = lancedb.connect(address).create_table("memories", schema=schema, exist_ok=True)
+
+    def add(self, texts: Sequence[str]) -> None:
+        rows = zip(*self.embed_texts(texts), strict=True)
+        self._table.add([{"id": uuid4().hex, "text": text, "vector": vector} for text, vector in rows])
+
+    def finish_import(self) -> None:
+        from lancedb.index import FTS, HnswSq
+
+        self._table.optimize()
+        self._table.create_index("text", config=FTS())
+        self._table.create_index("vector", config=HnswSq(distance_type="cosine"))
+
+    def recall(self, question: str) -> str:
+        query = self._table.search(query_type="hybrid").vector(self.embed_question(question)).text(question)
+        found = query.distance_type("cosine").select(["id", "text"]).limit(PEER_RESULTS).to_arrow()
+        return self.pack(found["text"].to_pylist())
+
+
+SYSTEMS: dict[str, type[Hived | Chroma | LanceDB]] = {"hived": Hived, "chroma": Chroma, "lancedb": LanceDB}
