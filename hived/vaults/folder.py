@@ -32,7 +32,7 @@ class Folder(Kind):
         return Pointer(self.name, os.path.normpath(first_root / reference))
 
     def label(self, pointer: Pointer) -> str:
-        return pointer.reference
+        return Path(pointer.reference).name or pointer.reference
 
     async def admit(self, pointer: Pointer, access: Access) -> None:
         await off_loop(lambda: _top(pointer, access))

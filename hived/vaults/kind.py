@@ -15,7 +15,7 @@ from hived.vaults.text import clean, damage
 T = TypeVar("T")
 
 # Threads of their own, so that a stuck network mount cannot starve the store or the recalls.
-_READERS = ThreadPoolExecutor(max_workers=4, thread_name_prefix="vault-reader")
+_READERS = ThreadPoolExecutor(max_workers=16, thread_name_prefix="vault-reader")
 
 
 async def off_loop(work: Callable[[], T]) -> T:
@@ -33,7 +33,7 @@ class Kind(ABC):
 
     @abstractmethod
     def label(self, pointer: Pointer) -> str:
-        """The default label. It differs for different places."""
+        """A short name for the source."""
 
     @abstractmethod
     async def admit(self, pointer: Pointer, access: Access) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from collections.abc import Container
 
 from hived.errors import InvalidArgument
 from hived.masking import mask
@@ -35,8 +36,10 @@ def locate(kind: str, reference: str, base_url: str, access: Access) -> Pointer:
     return pointer
 
 
-def default_label(pointer: Pointer) -> str:
-    return KINDS[pointer.kind].label(pointer)
+def default_label(pointer: Pointer, taken: Container[str] = ()) -> str:
+    """A short name, or the whole address when another source has that name."""
+    short = KINDS[pointer.kind].label(pointer)
+    return short if short not in taken else " ".join(filter(None, (pointer.kind, pointer.base_url, pointer.reference)))
 
 
 async def admit(pointer: Pointer, access: Access) -> None:

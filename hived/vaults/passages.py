@@ -10,7 +10,8 @@ from pathlib import PurePosixPath
 
 from hived.vaults.source import Document
 
-MAX_PASSAGE_CHARACTERS = 700
+# Bytes follow tokens more closely than characters do, across scripts.
+MAX_PASSAGE_BYTES = 700
 _MAX_HEADING_CHARACTERS = 80
 
 _FRONT_MATTER = re.compile(r"---\n(?P<fields>[\w-]+:.*?)\n(?:---|\.\.\.)(?:\n|\Z)", re.DOTALL)
@@ -87,9 +88,9 @@ def _pieces(text: str) -> Iterator[str]:
     """Cuts at the strongest break that leaves a piece of a useful size."""
     start = 0
     while start < len(text):
-        end = start + MAX_PASSAGE_CHARACTERS
-        if end < len(text):
-            earliest = start + MAX_PASSAGE_CHARACTERS // 5
+        size = len(text[start : start + MAX_PASSAGE_BYTES].encode()[:MAX_PASSAGE_BYTES].decode(errors="ignore"))
+        if (end := start + size) < len(text):
+            earliest = start + size // 5
             cuts = (at + len(mark) for mark in _BREAKS if (at := text.rfind(mark, earliest, end)) >= 0)
             end = next(cuts, end)
         if piece := text[start:end].strip("\n").rstrip():

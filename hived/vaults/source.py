@@ -43,6 +43,9 @@ class Source:
 
 @dataclass(frozen=True, slots=True)
 class Event:
+    """A change to an organisation's list. Each organisation numbers its own from 1."""
+
+    number: int
     type: EventType
     source: Source
     actor: str

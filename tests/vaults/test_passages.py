@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hived.vaults import section
-from hived.vaults.passages import MAX_PASSAGE_CHARACTERS, Passage, split
+from hived.vaults.passages import MAX_PASSAGE_BYTES, Passage, split
 from hived.vaults.source import Document
 
 NOTE = """---
@@ -52,7 +52,9 @@ def test_an_edit_changes_only_the_passages_under_its_heading():
     assert {passage.place for passage in before ^ after} == {"Postgres > Backups"}
 
 
-LINES = st.sampled_from(["# W", "## W", "### W", "W", "", "```", "===", "---", "W. " + "pad " * 200, "# W" + "x" * 900])
+LINES = st.sampled_from(
+    ["# W", "## W", "### W", "W", "", "```", "===", "---", "W. " + "pad " * 200, "# W" + "字" * 900]
+)
 
 
 @settings(derandomize=True, max_examples=300)
@@ -60,7 +62,7 @@ LINES = st.sampled_from(["# W", "## W", "### W", "W", "", "```", "===", "---", "
 def test_no_word_is_lost_and_no_passage_is_too_long(lines):
     words = [f"w{n}w" for n, line in enumerate(lines) if "W" in line]
     passages = split(Document("", "\n".join(line.replace("W", f"w{n}w") for n, line in enumerate(lines))))
-    assert all(0 < len(passage.text) <= MAX_PASSAGE_CHARACTERS for passage in passages)
+    assert all(0 < len(passage.text.encode()) <= MAX_PASSAGE_BYTES for passage in passages)
     assert all(any(word in passage.searched for passage in passages) for word in words)
 
 

@@ -1,0 +1,130 @@
+"""Changes to one organisation's vaults, each within a transaction. Runs on a worker thread.
+
+A change to the list commits together with its event. Nothing is cached for a source that has left the list.
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple, cast
+
+from hived.errors import Conflict, NotFound
+from hived.memory import digest
+from hived.store import accounts
+from hived.store import vaults as table
+from hived.store.database import Sql
+from hived.store.vaults import Cached, SourceRow
+from hived.vaults.access import Access, Rules
+from hived.vaults.kinds import default_label
+from hived.vaults.section import opening
+from hived.vaults.source import Copy, Event, EventType, FetchFailed, Pointer, Source
+
+MAX_SOURCES = 100
+MAX_ORG_CHARACTERS = 32_000_000
+
+
+class Listing(NamedTuple):
+    """What the store holds for an organisation: its sources in the order added, and their copies by id."""
+
+    sources: list[Source]
+    copies: dict[str, Cached]
+
+
+@dataclass(frozen=True)
+class Records:
+    sql: Sql
+    org: str
+    now: int
+
+    def listing(self) -> Listing:
+        return Listing(self._sources(), table.copies(self.sql, self.org))
+
+    def access(self, rules: Rules) -> Access:
+        return rules.access(accounts.org(self.sql, self.org).name)
+
+    def add(self, source: Source, actor: str) -> Source:
+        """Returns the source as listed, with a label. Adding the same again returns the first, so retries are safe."""
+        accounts.org(self.sql, self.org)  # It may have been deleted since the call began.
+        listed = self._sources()
+        for other in listed:
+            if (other.pointer, set(other.agents)) == (source.pointer, set(source.agents)) and (
+                source.label in ("", other.label)
+            ):
+                return other
+        if len(listed) >= MAX_SOURCES:
+            raise Conflict(f"An organisation may have {MAX_SOURCES} vaults. Remove one, or gather files in a folder.")
+        taken = {other.label for other in listed if other.pointer != source.pointer}
+        source = replace(source, label=source.label or default_label(source.pointer, taken))
+        table.add_source(self.sql, self.org, _row(source))
+        return self._recorded("vaultSourceAdded", source, actor)
+
+    def retarget(self, source_id: str, agents: tuple[str, ...], actor: str) -> None:
+        if (source := self._source(source_id)).agents != agents:
+            table.set_agents(self.sql, self.org, source_id, agents)
+            self._recorded("vaultSourceRetargeted", replace(source, agents=agents), actor)
+
+    def remove(self, source_id: str, actor: str) -> None:
+        self._recorded("vaultSourceRemoved", self._source(source_id), actor)
+        table.remove_source(self.sql, self.org, source_id, self.now)
+
+    def events(self, before: int, limit: int) -> list[Event]:
+        rows = table.events(self.sql, self.org, before, limit)
+        return [Event(row.number, cast(EventType, row.type), _source(row.source), row.actor, row.time) for row in rows]
+
+    def erase_disallowed(self, access: Access) -> None:
+        """Drops the copies that were fetched under a permission that the operator has since withdrawn."""
+        for source_id, cached in table.copies(self.sql, self.org).items():
+            if not access.upholds(cached.grants):
+                table.erase_copy(self.sql, self.org, source_id, self.now)
+
+    def cache(self, source_id: str, copy: Copy) -> None:
+        self._source(source_id)
+        others = table.copies(self.sql, self.org)
+        before = others.pop(source_id, None)
+        characters = sum(len(document.text) for document in copy.documents)
+        if characters + sum(other.characters for other in others.values()) > MAX_ORG_CHARACTERS:
+            raise FetchFailed(f"The organisation's vaults would pass {MAX_ORG_CHARACTERS:,} characters. Remove one.")
+        texts = {digest(each.path, each.text): (each.path, each.text) for each in copy.documents}
+        cached = Cached(
+            opening=opening(copy.documents),
+            characters=characters,
+            digest=digest(*map(str, texts)),
+            fetch_time=self.now,
+            grants=tuple(sorted(copy.grants)),
+            warnings=copy.warnings,
+        )
+        if before and before.digest == cached.digest:
+            cached = cached._replace(model=before.model)
+        else:
+            table.set_documents(self.sql, self.org, source_id, texts, self.now)
+        table.set_copy(self.sql, self.org, source_id, cached)
+
+    def keep_vectors(self, source_id: str, model: str, vectors: dict[int, bytes]) -> None:
+        if table.has_source(self.sql, self.org, source_id):
+            table.add_vectors(self.sql, self.org, source_id, model, vectors)
+
+    def _sources(self) -> list[Source]:
+        return [_source(row) for row in table.sources(self.sql, self.org)]
+
+    def _source(self, source_id: str) -> Source:
+        for source in self._sources():
+            if source.id == source_id:
+                return source
+        raise no_such_vault()
+
+    def _recorded(self, event_type: EventType, source: Source, actor: str) -> Source:
+        table.add_event(self.sql, self.org, event_type, actor, self.now, _row(source))
+        return source
+
+
+def no_such_vault() -> NotFound:
+    return NotFound("id: there is no such vault. List the vaults to see their ids.")
+
+
+def _row(source: Source) -> SourceRow:
+    pointer = source.pointer
+    return SourceRow(
+        source.id, pointer.kind, pointer.reference, pointer.base_url, source.label, source.agents, source.create_time
+    )
+
+
+def _source(row: SourceRow) -> Source:
+    return Source(row.id, Pointer(row.kind, row.reference, row.base_url), row.label, row.agents, row.create_time)

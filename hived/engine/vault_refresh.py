@@ -1,0 +1,118 @@
+"""Keeps a vault current in the background: fetch and cache it, then embed and index only the passages that changed.
+
+A vault has at most one fetch and one indexing under way. Vectors commit a slice at a time, so a restart loses little.
+"""
+
+import asyncio
+from collections.abc import Iterable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from hived.engine.vault_index import Prepared, VaultIndex
+from hived.engine.vault_records import Records
+from hived.engine.vault_shelf import Shelf, Vault, is_running
+from hived.memory import digest
+from hived.store import vaults as table
+from hived.vaults import kinds
+from hived.vaults.passages import Passage, split
+from hived.vaults.source import Document
+
+# Adding a slice to the index holds the event loop for about a millisecond.
+_SLICE = 256
+_LINKED_AT_ONCE = 16
+
+
+class _Plan(NamedTuple):
+    """What brings the index to a cached copy. A passage's key is the digest of its embedded text."""
+
+    gone: list[Passage]
+    new: list[tuple[Passage, int]]
+    vectors: dict[int, bytes]
+    unused: set[int]
+
+
+def refresh(shelf: Shelf, vault: Vault) -> asyncio.Task[None]:
+    """Starts a fetch, or joins the one under way."""
+    if vault.fetching is None or vault.fetching.done():
+        vault.fetching = shelf.background("vault_fetch", partial(_fetch, shelf, vault), vault)
+    return vault.fetching
+
+
+def index(shelf: Shelf, vault: Vault) -> asyncio.Task[None]:
+    """Starts bringing the index up to the cached copy, or joins that work."""
+    if vault.indexing is None or vault.indexing.done():
+        vault.indexing = shelf.background("vault_index", partial(_index, shelf, vault), vault)
+    return vault.indexing
+
+
+def is_indexed(shelf: Shelf, vault: Vault) -> bool:
+    return bool(shelf.index and vault.cached and shelf.index.versions.get(vault.source.id) == vault.cached.digest)
+
+
+async def _fetch(shelf: Shelf, vault: Vault) -> None:
+    try:
+        async with shelf.fetch_slots:
+            copy = await kinds.fetch(vault.source.pointer, shelf.access)
+            await shelf.change(lambda records: records.cache(vault.source.id, copy))
+        vault.error, vault.failures = "", 0
+    finally:
+        # The last good copy needs its vectors too, if the model has changed.
+        if vault.cached and not shelf.is_embedded(vault) and vault.source.id in shelf.vaults:
+            index(shelf, vault)
+
+
+async def _index(shelf: Shelf, vault: Vault) -> None:
+    target = shelf.loaded_index()
+    # A newer copy can arrive meanwhile.
+    while vault.cached and not (is_indexed(shelf, vault) and shelf.is_embedded(vault)):
+        await _catch_up(shelf, vault, target, vault.cached.digest)
+    if target.collection.vectors.unlinked and not is_running(shelf.linking):
+        shelf.linking = shelf.background("vault_index", partial(_link, shelf, target), vault)
+
+
+async def _catch_up(shelf: Shelf, vault: Vault, target: VaultIndex, version: int) -> None:
+    services, source = shelf.services, vault.source
+    model = services.embedder.encoder.fingerprint
+    plan = await services.read(shelf.org, partial(_plan, source.id, model, version, target.passages(source.id)))
+    if plan is None:
+        await shelf.change(lambda _: None)
+        return
+    target.remove(source.id, plan.gone)
+    for start in range(0, len(plan.new), _SLICE):
+        passages, keys = zip(*plan.new[start : start + _SLICE], strict=True)
+        if missing := {
+            key: passage.searched for passage, key in zip(passages, keys, strict=True) if key not in plan.vectors
+        }:
+            made = await services.embedder.passages(shelf.org, list(missing.values()))
+            fresh = {key: vector.tobytes() for key, vector in zip(missing, made.astype(np.float16), strict=True)}
+            await shelf.change(partial(Records.keep_vectors, source_id=source.id, model=model, vectors=fresh))
+            plan.vectors.update(fresh)
+        vectors = np.frombuffer(b"".join(plan.vectors[key] for key in keys), np.float16).reshape(len(keys), -1)
+        target.add(source.id, await services.off_loop(Prepared.of, source.label, passages, vectors, services.counter))
+    target.versions[source.id] = version
+    if not shelf.is_embedded(vault):
+        await shelf.change(lambda r: table.mark_embedded(r.sql, r.org, source.id, version, model, plan.unused))
+
+
+def _plan(source_id: str, model: str, version: int, indexed: Iterable[Passage], records: Records) -> _Plan | None:
+    """None when the store has moved on from that version of the copy."""
+    cached = table.copies(records.sql, records.org).get(source_id)
+    if cached is None or cached.digest != version:
+        return None
+    vectors = table.vectors(records.sql, records.org, source_id, model)
+    documents = table.documents(records.sql, records.org, source_id)
+    keys = {passage: digest(passage.searched) for row in documents for passage in split(Document(*row))}
+    kept = {passage for passage in indexed if keys.get(passage) in vectors}
+    # Those that have a vector go first, so that an interrupted indexing is soon back where it was.
+    new = sorted(
+        ((passage, key) for passage, key in keys.items() if passage not in kept), key=lambda p: p[1] not in vectors
+    )
+    return _Plan([passage for passage in indexed if passage not in kept], new, vectors, vectors.keys() - keys.values())
+
+
+async def _link(shelf: Shelf, target: VaultIndex) -> None:
+    vectors = target.collection.vectors
+    while vectors.unlinked and shelf.index is target:
+        await shelf.services.off_loop(vectors.linking(_LINKED_AT_ONCE))

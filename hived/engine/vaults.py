@@ -1,0 +1,160 @@
+"""Every organisation's vaults: the operations on a list, and the hourly refresh. Owned by the event loop."""
+
+import asyncio
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+from hived.clock import Clock
+from hived.embedding.embedder import Embedder
+from hived.engine.vault_records import no_such_vault
+from hived.engine.vault_refresh import refresh
+from hived.engine.vault_shelf import Services, Shelf, Vault
+from hived.errors import InvalidArgument
+from hived.memory import name, new_id
+from hived.payload.tokens import TokenCounter
+from hived.store import vaults as table
+from hived.store.database import Database
+from hived.store.vaults import Cached
+from hived.vaults import kinds
+from hived.vaults.access import Rules
+from hived.vaults.source import Event, Source, Status
+
+MAX_AGENTS = 100
+ADD_WAIT_S = 20.0
+PREVIEW_INDEX_WAIT_S = 5.0
+REFRESH_INTERVAL_S = 3600.0
+_ORGS_REFRESHED_AT_ONCE = 4
+
+
+class Report(NamedTuple):
+    """A vault as a caller sees it."""
+
+    source: Source
+    status: Status
+    error: str
+    cached: Cached | None
+
+
+class Vaults:
+    def __init__(
+        self, rules: Rules, database: Database, embedder: Embedder, counter: TokenCounter, clock: Clock
+    ) -> None:
+        self._rules = rules
+        self._workers = ThreadPoolExecutor(max_workers=4, thread_name_prefix="hived-vaults")
+        self._services = Services(database, embedder, counter, clock, self._workers)
+        self._hourly: asyncio.Task[None] | None = None
+        self.shelves: dict[str, Shelf] = {}
+
+    async def start(self) -> None:
+        """Loads every list, and starts checking the sources again in the background."""
+
+        def prepare() -> list[str]:
+            with self._services.database.writing() as sql:
+                table.create_tables(sql)
+                return table.orgs_with_sources(sql)
+
+        for org in await self._services.off_loop(prepare):
+            await self._load(org)
+        self._hourly = asyncio.create_task(self._refresh_hourly())
+
+    async def close(self) -> None:
+        tasks = [task for shelf in self.shelves.values() for task in shelf.close()]
+        if self._hourly and self._hourly.cancel():
+            tasks.append(self._hourly)
+        await asyncio.gather(*tasks, return_exceptions=True)
+        await asyncio.to_thread(self._workers.shutdown, cancel_futures=True)
+
+    def drop(self, org: str) -> None:
+        """Lets go of a deleted organisation, whose rows have gone with it."""
+        if shelf := self.shelves.pop(org, None):
+            shelf.close()
+
+    def listed(self, org: str) -> list[Report]:
+        shelf = self.shelves.get(org)
+        return [_report(shelf, vault) for vault in shelf.vaults.values()] if shelf else []
+
+    async def add(
+        self, org: str, actor: str, *, kind: str, reference: str, base_url: str, label: str, agents: Sequence[str]
+    ) -> Report:
+        deadline = asyncio.get_running_loop().time() + ADD_WAIT_S
+        shelf = self.shelves.get(org) or await self._load(org)
+        pointer = kinds.locate(kind, reference, base_url, shelf.access)
+        now = self._services.clock()
+        source = Source(new_id(now), pointer, name("label", label.strip()), _targets(agents), now)
+        await kinds.admit(pointer, shelf.access)
+        source = await shelf.change(lambda records: records.add(source, actor))
+        vault = shelf.vault(source.id)
+        await _settle(refresh(shelf, vault), deadline)
+        await _settle(vault.indexing, deadline)
+        return _report(shelf, vault)
+
+    async def preview(self, org: str, source_id: str) -> Report:
+        shelf = self._shelf(org)
+        vault = shelf.vault(source_id)
+        await asyncio.wait([refresh(shelf, vault)])
+        await _settle(vault.indexing, asyncio.get_running_loop().time() + PREVIEW_INDEX_WAIT_S)
+        return _report(shelf, shelf.vault(source_id))
+
+    async def retarget(self, org: str, actor: str, source_id: str, agents: Sequence[str]) -> Report:
+        shelf, targets = self._shelf(org), _targets(agents)
+        await shelf.change(lambda records: records.retarget(source_id, targets, actor))
+        return _report(shelf, shelf.vault(source_id))
+
+    async def remove(self, org: str, actor: str, source_id: str) -> Report:
+        shelf = self._shelf(org)
+        report = _report(shelf, shelf.vault(source_id))
+        await shelf.change(lambda records: records.remove(source_id, actor))
+        return report
+
+    async def events(self, org: str, before: int, limit: int) -> list[Event]:
+        """The latest first."""
+        return await self._services.read(org, lambda records: records.events(before, limit))
+
+    async def refresh_all(self) -> None:
+        """Fetches every source again, and unloads the indexes that nobody has searched since the last time."""
+        waiting = iter(list(self.shelves.values()))
+
+        async def work() -> None:
+            for shelf in waiting:
+                shelf.unload_if(not shelf.searched)
+                shelf.searched = False
+                if fetches := [refresh(shelf, vault) for vault in shelf.vaults.values()]:
+                    await asyncio.wait(fetches)
+
+        await asyncio.gather(*(work() for _ in range(_ORGS_REFRESHED_AT_ONCE)))
+
+    async def _refresh_hourly(self) -> None:
+        while True:
+            await self.refresh_all()
+            await asyncio.sleep(REFRESH_INTERVAL_S)
+
+    async def _load(self, org: str) -> Shelf:
+        access = await self._services.read(org, lambda records: records.access(self._rules))
+        shelf = self.shelves.setdefault(org, Shelf(org, access, self._services))
+        await shelf.change(lambda records: records.erase_disallowed(access))
+        return shelf
+
+    def _shelf(self, org: str) -> Shelf:
+        if org not in self.shelves:
+            raise no_such_vault()
+        return self.shelves[org]
+
+
+def _report(shelf: Shelf, vault: Vault) -> Report:
+    return Report(vault.source, shelf.status(vault), vault.error, vault.cached)
+
+
+def _targets(agents: Sequence[str]) -> tuple[str, ...]:
+    if len(agents) > MAX_AGENTS:
+        raise InvalidArgument(f"agents: the limit is {MAX_AGENTS}. Leave it empty to give the vault to everyone.")
+    # Dropping a blank name could leave none, and so hand a targeted source to everyone.
+    if not all(agent.strip() for agent in agents):
+        raise InvalidArgument("agents: a name is empty. Name each agent, or give no names to reach everyone.")
+    return tuple(dict.fromkeys(name("agents", agent) for agent in agents))
+
+
+async def _settle(task: asyncio.Task[None] | None, deadline: float) -> None:
+    """Waits for background work, which goes on past the deadline."""
+    if task:
+        await asyncio.wait([task], timeout=deadline - asyncio.get_running_loop().time())

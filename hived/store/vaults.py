@@ -1,0 +1,162 @@
+"""The SQL for vaults: each organisation's list of sources, its events, and the cached copies with their vectors."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from hived.store.database import Row, Sql
+from hived.store.memories import note_erasure
+from hived.store.schema import LONG
+
+# This layer does not know the vault types, so a source is a row of these columns.
+_SOURCE_COLUMNS = "id TEXT, kind TEXT, reference TEXT, base_url TEXT, label TEXT, agents TEXT, create_time BIGINT"
+
+_TABLES = (
+    f"vault_sources (org TEXT, place BIGINT, {_SOURCE_COLUMNS})",
+    f"vault_events (org TEXT, number BIGINT, type TEXT, actor TEXT, time BIGINT, {_SOURCE_COLUMNS})",
+    f"""vault_copies (
+        org TEXT, source TEXT, opening TEXT {LONG}, characters BIGINT, digest BIGINT, fetch_time BIGINT, grants TEXT,
+        warnings TEXT {LONG}, model TEXT
+    )""",
+    f"vault_documents (org TEXT, source TEXT, path TEXT, digest BIGINT, content TEXT {LONG})",
+    # `passage` is a digest of the text that was embedded, so a vector outlives edits to the rest of its source.
+    f"vault_vectors (org TEXT, source TEXT, passage BIGINT, model TEXT, vector BYTEA {LONG})",
+)
+_OF_SOURCE = "WHERE org = ? AND source = ?"
+
+
+class SourceRow(NamedTuple):
+    id: str
+    kind: str
+    reference: str
+    base_url: str
+    label: str
+    agents: tuple[str, ...]
+    create_time: int
+
+
+class EventRow(NamedTuple):
+    number: int
+    type: str
+    actor: str
+    time: int
+    source: SourceRow
+
+
+class Cached(NamedTuple):
+    """A source's cached copy, less its documents."""
+
+    opening: str
+    characters: int
+    digest: int
+    fetch_time: int
+    grants: tuple[str, ...]
+    warnings: tuple[str, ...]
+    model: str = ""  # The fingerprint of the encoder that has embedded all of it, if one has.
+
+
+_SOURCE = ", ".join(SourceRow._fields)
+
+
+def create_tables(sql: Sql) -> None:
+    for table in _TABLES:
+        sql.run(f"CREATE TABLE IF NOT EXISTS {table}")
+
+
+def orgs_with_sources(sql: Sql) -> list[str]:
+    return [org for (org,) in sql.rows("SELECT DISTINCT org FROM vault_sources")]
+
+
+def sources(sql: Sql, org: str) -> list[SourceRow]:
+    """In the order added."""
+    return [_source(row) for row in sql.rows(f"SELECT {_SOURCE} FROM vault_sources WHERE org = ? ORDER BY place", org)]
+
+
+def has_source(sql: Sql, org: str, source: str) -> bool:
+    return bool(sql.rows("SELECT 1 FROM vault_sources WHERE org = ? AND id = ?", org, source))
+
+
+def add_source(sql: Sql, org: str, source: SourceRow) -> None:
+    sql.insert("vault_sources", [(org, _next(sql, "vault_sources", "place", org), *_columns(source))])
+
+
+def set_agents(sql: Sql, org: str, source: str, agents: Sequence[str]) -> None:
+    sql.run("UPDATE vault_sources SET agents = ? WHERE org = ? AND id = ?", json.dumps(agents), org, source)
+
+
+def remove_source(sql: Sql, org: str, source: str, now: int) -> None:
+    sql.run("DELETE FROM vault_sources WHERE org = ? AND id = ?", org, source)
+    erase_copy(sql, org, source, now)
+
+
+def add_event(sql: Sql, org: str, event_type: str, actor: str, time: int, source: SourceRow) -> None:
+    number = _next(sql, "vault_events", "number", org)
+    sql.insert("vault_events", [(org, number, event_type, actor, time, *_columns(source))])
+
+
+def events(sql: Sql, org: str, before: int, limit: int) -> list[EventRow]:
+    """The latest first."""
+    query = f"SELECT number, type, actor, time, {_SOURCE} FROM vault_events WHERE org = ? AND number < ?"
+    rows = sql.rows(f"{query} ORDER BY number DESC LIMIT ?", org, before, limit)
+    return [EventRow._make((*row[:4], _source(row[4:]))) for row in rows]
+
+
+def copies(sql: Sql, org: str) -> dict[str, Cached]:
+    rows = sql.rows(f"SELECT source, {', '.join(Cached._fields)} FROM vault_copies WHERE org = ?", org)
+    return {row[0]: Cached._make((*row[1:5], *(tuple(json.loads(each)) for each in row[5:7]), row[7])) for row in rows}
+
+
+def set_copy(sql: Sql, org: str, source: str, copy: Cached) -> None:
+    sql.run(f"DELETE FROM vault_copies {_OF_SOURCE}", org, source)
+    sql.insert(
+        "vault_copies", [(org, source, *copy[:4], json.dumps(copy.grants), json.dumps(copy.warnings), copy.model)]
+    )
+
+
+def erase_copy(sql: Sql, org: str, source: str, now: int) -> None:
+    for table in ("vault_copies", "vault_documents", "vault_vectors"):
+        sql.run(f"DELETE FROM {table} {_OF_SOURCE}", org, source)
+    note_erasure(sql, now)
+
+
+def documents(sql: Sql, org: str, source: str) -> list[Row]:
+    """Each one's path and text."""
+    return sql.rows(f"SELECT path, content FROM vault_documents {_OF_SOURCE} ORDER BY path", org, source)
+
+
+def set_documents(sql: Sql, org: str, source: str, texts: Mapping[int, tuple[str, str]], now: int) -> None:
+    """Takes paths and texts by their digest, and writes only those that changed."""
+    stored = {digest for (digest,) in sql.rows(f"SELECT digest FROM vault_documents {_OF_SOURCE}", org, source)}
+    if gone := stored - texts.keys():
+        sql.run(f"DELETE FROM vault_documents {_OF_SOURCE} AND digest = ANY(?)", org, source, list(gone))
+        note_erasure(sql, now)
+    sql.insert("vault_documents", [(org, source, texts[new][0], new, texts[new][1]) for new in texts.keys() - stored])
+
+
+def vectors(sql: Sql, org: str, source: str, model: str) -> dict[int, bytes]:
+    return dict(sql.rows(f"SELECT passage, vector FROM vault_vectors {_OF_SOURCE} AND model = ?", org, source, model))
+
+
+def add_vectors(sql: Sql, org: str, source: str, model: str, new: Mapping[int, bytes]) -> None:
+    sql.insert("vault_vectors", [(org, source, passage, model, vector) for passage, vector in new.items()])
+
+
+def mark_embedded(sql: Sql, org: str, source: str, digest: int, model: str, unused: Iterable[int]) -> None:
+    """Records that the copy with that digest has all its vectors, and drops every other. A newer copy is left alone."""
+    if sql.rows(f"SELECT 1 FROM vault_copies {_OF_SOURCE} AND digest = ?", org, source, digest):
+        sql.run(f"UPDATE vault_copies SET model = ? {_OF_SOURCE}", model, org, source)
+        sql.run(f"DELETE FROM vault_vectors {_OF_SOURCE} AND model <> ?", org, source, model)
+        if passages := list(unused):
+            sql.run(f"DELETE FROM vault_vectors {_OF_SOURCE} AND passage = ANY(?)", org, source, passages)
+
+
+def _next(sql: Sql, table: str, column: str, org: str) -> int:
+    return int(sql.rows(f"SELECT coalesce(max({column}), 0) + 1 FROM {table} WHERE org = ?", org)[0][0])
+
+
+def _columns(source: SourceRow) -> Row:
+    return (*source[:5], json.dumps(source.agents), source.create_time)
+
+
+def _source(row: Row) -> SourceRow:
+    return SourceRow._make((*row[:5], tuple(json.loads(row[5])), row[6]))
