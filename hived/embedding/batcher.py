@@ -74,6 +74,7 @@ class Batcher:
         self._depth = 0
         self._idle: list[SimpleQueue[None]] = []
         self._closed = False
+        self.usual_seconds = 0.0  # A moving mean of a batch's time.
         metrics.QUEUE_DEPTH.labels(f"{lane.role}s").set_function(lambda: self._depth)
         self._batch_sizes = metrics.BATCH_SIZE.labels(f"{lane.role}s")
         self._seconds = metrics.STAGE_SECONDS.labels(f"encode_{lane.role}s")
@@ -97,6 +98,22 @@ class Batcher:
             self._count(org, len(texts))
             self._wake(len(texts))
         return job
+
+    def encode(self, texts: Sequence[str]) -> Vectors:
+        """Embed on the calling thread, past the queue."""
+        started = time.perf_counter()
+        try:
+            vectors = self._encoder.encode(texts, self._lane.role)
+        except Exception as error:  # noqa: BLE001 - the callers get the failure, and the thread lives on.
+            # A Unicode error's text quotes the input.
+            detail = "" if isinstance(error, UnicodeError) else str(error)
+            log.error("embedding failed", texts=len(texts), error=type(error).__name__, detail=detail)
+            raise Unavailable("The embedding model failed. Send the call again.") from None
+        seconds = time.perf_counter() - started
+        self.usual_seconds += (seconds - self.usual_seconds) / 16
+        self._seconds.observe(seconds)
+        self._batch_sizes.observe(len(texts))
+        return vectors
 
     def withdraw(self, job: Job) -> None:
         """Skip whatever part of the job no thread has taken yet."""
@@ -167,17 +184,11 @@ class Batcher:
         return batch
 
     def _embed(self, batch: list[tuple[Job, int]]) -> None:
-        started = time.perf_counter()
         try:
-            vectors = self._encoder.encode([job.texts[row] for job, row in batch], self._lane.role)
-        except Exception as error:  # noqa: BLE001 - the batch's callers get the failure, and the thread lives on.
-            # A Unicode error's text quotes the input.
-            detail = "" if isinstance(error, UnicodeError) else str(error)
-            log.error("embedding failed", texts=len(batch), error=type(error).__name__, detail=detail)
-            self._fail(list({job for job, _ in batch}), "The embedding model failed. Send the call again.")
+            vectors = self.encode([job.texts[row] for job, row in batch])
+        except Unavailable as error:
+            self._fail(list({job for job, _ in batch}), str(error))
             return
-        self._seconds.observe(time.perf_counter() - started)
-        self._batch_sizes.observe(len(batch))
         finished = []
         with self._lock:
             for (job, row), vector in zip(batch, vectors, strict=True):

@@ -1,6 +1,7 @@
 """Embedding as the engine sees it: a cached lane for questions and a slower one for writes. Owned by the event loop.
 
 Each lane has its own threads, so a question never queues behind a write; the writers' threads yield the CPU to it.
+While questions come one at a time, a short one is embedded on the loop itself, which saves waking two threads.
 """
 
 import os
@@ -16,6 +17,13 @@ from hived.embedding.runtime import GPU_BATCH_TOKENS, Vectors
 
 MAX_WAITING_QUESTIONS = 16_384
 MAX_WAITING_PASSAGES = 65_536
+
+# The loop embeds only what takes it a few milliseconds at most,
+_INLINE_CHARS = 200
+_INLINE_SECONDS = 0.003
+# and only after this many questions in a row have met no other. A busy loop cannot see a second caller arrive, so one
+# question in this many still goes to a thread.
+_SOLITARY_RUN = 32
 
 
 class Embedder:
@@ -33,6 +41,7 @@ class Embedder:
         self._cache = VectorCache(cache_bytes, encoder.dimensions)
         self._in_flight: dict[Key, tuple[Job, int]] = {}
         self._callers: Counter[Job] = Counter()
+        self._solitary = 0
 
     async def questions(self, org: str, texts: Sequence[str]) -> Vectors:
         """Return a unit row for each text, embedding only those that are neither cached nor on their way."""
@@ -45,6 +54,11 @@ class Embedder:
             else:
                 vectors[row] = vector
         if not missing:
+            return vectors
+        self._solitary = 0 if self._callers else self._solitary + 1
+        if len(texts) == 1 and self._goes_inline(texts[0]):
+            vectors = self._questions.encode(texts)
+            self._cache.put(missing[0], vectors[0])
             return vectors
         if new := {key: texts[row] for row, key in missing.items() if not self._is_coming(key)}:
             job = self._questions.submit(org, list(new.values()))
@@ -83,6 +97,10 @@ class Embedder:
     def close(self) -> None:
         self._questions.close()
         self._passages.close()
+
+    def _goes_inline(self, text: str) -> bool:
+        is_quick = len(text) <= _INLINE_CHARS and self._questions.usual_seconds < _INLINE_SECONDS
+        return is_quick and self._solitary > _SOLITARY_RUN and self._solitary % _SOLITARY_RUN > 0
 
     def _is_coming(self, key: Key) -> bool:
         return key in self._in_flight and not self._in_flight[key][0].failure

@@ -27,6 +27,7 @@ class GatedEncoder:
 
     def encode(self, texts, role):
         self.batches.append(list(texts))
+        self.thread = threading.current_thread()
         if any(text.startswith("hold") for text in texts):
             self.holding.put(None)
             assert self.gate.acquire(timeout=10)
@@ -102,6 +103,21 @@ async def test_waiting_questions_go_together_and_equal_ones_once_an_organisation
     for (_, texts), task in zip(calls, tasks, strict=True):
         np.testing.assert_array_equal(await task, vectors_of(texts))
     assert encoder.batches[1:] == [["x", "x", "y"]]
+
+
+async def test_the_loop_embeds_short_questions_only_while_they_come_one_at_a_time(embedder, encoder):
+    async def is_inline(text):
+        np.testing.assert_array_equal(await embedder.questions("a", [text]), vectors_of([text]))
+        return encoder.thread is threading.current_thread()
+
+    inline = [await is_inline(f"alone {number}") for number in range(70)]
+    assert not any(inline[:32])
+    assert inline[32:].count(False) == 1
+    with pytest.raises(Unavailable):
+        await embedder.questions("a", ["boom"])
+    assert not await is_inline("long " * 100)
+    await asyncio.gather(embedder.questions("a", ["one", "two"]), embedder.questions("b", ["three"]))
+    assert not await is_inline("after a crowd")
 
 
 async def test_a_question_does_not_wait_for_writes(embedder, encoder):
