@@ -47,6 +47,7 @@ class _BaseClient(MemoryMethods, VaultMethods, AdminMethods):
         retries: int = 4,
         tls: bool | None = None,
         ca_file: str | Path | None = None,
+        server_name: str | None = None,
         fail_soft: bool = False,
         on_error: Callable[[str, HivedError], None] = _log_failure,
     ) -> None:
@@ -57,6 +58,7 @@ class _BaseClient(MemoryMethods, VaultMethods, AdminMethods):
         retries: how many more attempts a call may get, where repeating it is harmless.
         tls: by default on if there is a `ca_file`, or if HIVED_TLS is 1 or true.
         ca_file: PEM certificates to trust instead of the public authorities. By default HIVED_CA_FILE.
+        server_name: the name that the daemon's certificate must hold, where that is not the address's host.
         fail_soft: a failed recall or write returns an empty reply and calls `on_error`, which by default logs it.
         """
         env = os.environ.get
@@ -66,7 +68,7 @@ class _BaseClient(MemoryMethods, VaultMethods, AdminMethods):
         self.address = address or env("HIVED_GRPC") or DEFAULT_ADDRESS
         if self.address.startswith(("http://", "https://")):
             raise InvalidArgument(f"address: expected the gRPC port as HOST:PORT, such as {DEFAULT_ADDRESS}.")
-        self._connection = Connection(self._library, self.address, tls, ca_file)
+        self._connection = Connection(self._library, self.address, tls, ca_file, server_name)
         self._metadata = _bearer(env("HIVED_API_KEY", "") if api_key is None else api_key)
         self._timeout = timeout
         self._retries = retries

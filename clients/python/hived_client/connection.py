@@ -13,10 +13,13 @@ DEFAULT_ADDRESS = "127.0.0.1:7420"
 
 
 class Connection:
-    def __init__(self, library: Any, address: str, tls: bool, ca_file: str | Path | None) -> None:
+    def __init__(
+        self, library: Any, address: str, tls: bool, ca_file: str | Path | None, server_name: str | None
+    ) -> None:
         """`library` is `grpc` or `grpc.aio`."""
         self.address = address
         self._library = library
+        self._server_name = server_name
         self._credentials = None
         if tls:
             self._credentials = grpc.ssl_channel_credentials(Path(ca_file).read_bytes() if ca_file else None)
@@ -24,7 +27,7 @@ class Connection:
 
     @cached_property
     def channel(self) -> Any:
-        options = [
+        options: list[tuple[str, int | str]] = [
             ("grpc.max_receive_message_length", -1),
             # gRPC's own retries cannot tell a full queue from a spent allowance.
             ("grpc.enable_retries", 0),
@@ -37,6 +40,8 @@ class Connection:
             ("grpc.enable_http_proxy", int(not is_loopback(self.address))),
         ]
         if self._credentials:
+            if self._server_name:
+                options.append(("grpc.ssl_target_name_override", self._server_name))
             return self._library.secure_channel(self.address, self._credentials, options)
         return self._library.insecure_channel(self.address, options)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Unpack
 
 from hived_client.calls import Call, Pages, paged, unary
+from hived_client.errors import InvalidArgument
 from hived_client.fields import Changes, Filters, MemoryFields, RecallFields
 from hived_client.v1 import memory_pb2 as pb
 from hived_client.v1.session_pb2 import IngestSessionResponse
@@ -75,6 +76,10 @@ class MemoryMethods:
         self, *, dry_run: bool = False, request_id: str | None = None, **filters: Unpack[Filters]
     ) -> Call[pb.ForgetResponse]:
         """Removes every memory that passes the filters, of which there must be at least one."""
+        for name, value in filters.items():
+            if value in ("", [], ()):
+                # The daemon cannot tell it from an absent filter, and would remove more than was meant.
+                raise InvalidArgument(f"{name}: is empty. Give it a value, or leave it out.")
         return Call("ForgetMany", {"dry_run": dry_run, "request_id": request_id, **filters})
 
     @unary

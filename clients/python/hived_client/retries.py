@@ -8,9 +8,10 @@ from hived_client.methods import Method
 
 _TIMEOUT_S = 30.0
 _BULK_TIMEOUT_S = 600.0
-_BULK = frozenset(
-    {"RememberBatch", "Import", "ForgetMany", "IngestSession", "Prune", "DeleteOrg", "Backup", "Compact"},
-)
+_BULK = {
+    *("RememberBatch", "Import", "ForgetMany", "IngestSession", "AddVault", "PreviewVault"),
+    *("Prune", "DeleteOrg", "Backup", "Compact"),
+}
 _FIRST_BACKOFF_S = 0.1
 _LONGEST_BACKOFF_S = 2.0
 
