@@ -1,0 +1,37 @@
+"""What mem0's `get_all` returns, as hived's records."""
+
+from contextlib import suppress
+from datetime import date, timedelta
+from typing import Any
+
+_RENAMED = {
+    "id": "id",
+    "memory": "content",
+    "agent_id": "agent",
+    # mem0 keeps users apart by this. As source_ref it filters recalls, and two users' equal statements stay two.
+    "user_id": "source_ref",
+    "run_id": "session",
+    "session_id": "session",
+    "created_at": "create_time",
+    "updated_at": "write_time",
+    "expiration_date": "expire_time",
+    "metadata": "metadata",
+}
+# mem0 derives these from the other fields.
+_DERIVED = ("hash", "score", "structured_attributes")
+
+
+def is_from_mem0(item: dict[str, Any]) -> bool:
+    return "memory" in item and not item.keys().isdisjoint(("hash", "user_id", "categories"))
+
+
+def from_mem0(item: dict[str, Any]) -> dict[str, Any]:
+    record = {
+        _RENAMED.get(name, f"metadata.{name}"): value
+        for name, value in item.items()
+        if name not in _DERIVED and value not in (None, [])
+    }
+    # In mem0 a memory lasts through the day of its expiration date.
+    with suppress(KeyError, TypeError, ValueError, OverflowError):
+        record["expire_time"] = f"{date.fromisoformat(record['expire_time']) + timedelta(days=1)}T00:00:00Z"
+    return record
