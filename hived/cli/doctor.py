@@ -1,0 +1,129 @@
+"""`hived doctor`: tries what `hived serve` would do with the same settings, and says what stands in its way."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import socket
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from hived.cli.connection import LocalDaemon, Target
+from hived.cli.output import counted, json_option, show, size
+from hived.cli.serve import SettingsCommand, load_settings
+from hived.errors import HivedError
+from hived.locations import OWNER_KEY_FILE
+from hived_client import HivedError as CallError
+
+if TYPE_CHECKING:
+    from hived.config import Settings
+
+# ok, warn or fail, and what was seen.
+Finding = tuple[str, str]
+
+_LOW_DISK_BYTES = 1_000_000_000
+
+
+@click.command(cls=SettingsCommand)
+@json_option
+def doctor(**flags: Any) -> None:
+    """Check the model, device, driver, disk and ports.
+
+    Takes the flags and variables of `hived serve`, downloads the model if need be, and exits with 1 if a check fails.
+    """
+    settings = load_settings(flags)
+    local = LocalDaemon.read(settings.data_dir) if os.access(settings.data_dir, os.X_OK) else None
+    serving = local is not None and local.is_running()
+    checks: dict[str, Callable[[], Finding]] = {
+        "driver": lambda: _driver(settings),
+        "model": lambda: _model(settings),
+        "tokenizer": lambda: _tokenizer(settings),
+        "disk": lambda: _disk(settings),
+    }
+    if serving:
+        checks["daemon"] = lambda: _daemon(settings)
+    else:
+        checks |= {"grpc port": lambda: _port(settings.grpc), "http port": lambda: _port(settings.http)}
+    results = [{"name": name, **_run(check)} for name, check in checks.items()]
+    show({"checks": results}, "\n".join("{result:<4}  {name:<9}  {detail}".format(**each) for each in results))
+    sys.exit(any(each["result"] == "fail" for each in results))
+
+
+def _run(check: Callable[[], Finding]) -> dict[str, str]:
+    try:
+        result, detail = check()
+    except (HivedError, CallError, OSError) as error:
+        result, detail = "fail", str(error)
+    return {"result": result, "detail": detail}
+
+
+def _driver(settings: Settings) -> Finding:
+    from hived.embedding import cuda
+
+    if no_gpu := cuda.prepare():
+        return "fail" if settings.device == "cuda" else "ok", f"No GPU: {no_gpu}."
+    return "ok", "The NVIDIA driver offers a GPU."
+
+
+def _model(settings: Settings) -> Finding:
+    from hived import logs
+    from hived.embedding import cuda
+    from hived.embedding.encoder import load_encoder
+
+    logs.configure("warning")
+    encoder = load_encoder(settings.model, settings.device, settings.graph_dir)
+    start = time.perf_counter()
+    encoder.encode(["Why does the deploy job time out after the cache step?"], "question")
+    elapsed_ms = 1000 * (time.perf_counter() - start)
+    detail = f"{encoder.name} runs on {encoder.device} ({encoder.graph}); a question took {elapsed_ms:.1f} ms."
+    if encoder.device == "cpu" and settings.device == "auto" and not cuda.prepare():
+        return "warn", f"{detail} The GPU is not used: install hived's `cuda` extra."
+    return "ok", detail
+
+
+def _tokenizer(settings: Settings) -> Finding:
+    from hived.embedding.hub import fetch
+    from hived.payload.tokens import TokenCounter
+
+    path = Path(settings.tokenizer)
+    TokenCounter(path if path.is_file() else fetch(settings.tokenizer, "tokenizer.json"))
+    return "ok", f"{settings.tokenizer} counts the tokens of a budget."
+
+
+def _disk(settings: Settings) -> Finding:
+    data_dir = settings.data_dir.absolute()
+    existing = next(folder for folder in (data_dir, *data_dir.parents) if folder.exists())
+    if not (existing.is_dir() and os.access(existing, os.W_OK | os.X_OK)):
+        return "fail", f"{existing} is not a directory that this user can write to. Choose another --data-dir."
+    used = sum(path.stat().st_size for path in data_dir.glob("*") if path.is_file())
+    free = shutil.disk_usage(existing).free
+    detail = f"{data_dir} holds {size(used)}, and {size(free)} is free."
+    if free < max(used, _LOW_DISK_BYTES):
+        return "warn", f"{detail} Free some: compaction needs room for a second copy of the store."
+    key = data_dir / OWNER_KEY_FILE
+    if key.exists() and key.stat().st_mode & 0o077:
+        return "warn", f"Other users may read the operator's key. Run `chmod 600 {key}`."
+    return "ok", detail
+
+
+def _port(address: str) -> Finding:
+    from hived.config import split_address
+
+    host, port = split_address(address)
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except OSError as error:
+        return "fail", f"Cannot listen on {address}: {error.strerror}. Stop what holds it, or choose another address."
+    return "ok", f"{address} is free."
+
+
+def _daemon(settings: Settings) -> Finding:
+    with Target(data_dir=settings.data_dir).connect(timeout=5) as hive:
+        status, stats = hive.get_status(), hive.get_stats()
+    where = f"Version {status.version} answers at {hive.address}, on {status.device}"
+    return "ok", f"{where}; the organisation {status.org} has {counted(stats.memories)}."

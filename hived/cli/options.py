@@ -1,0 +1,121 @@
+"""The options that several commands share. Each is named for its field in the API, and the daemon checks its value."""
+
+import sys
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Any
+
+import click
+
+from hived.errors import InvalidArgument
+from hived.files.times import TimeReader, parse_duration
+
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+
+KINDS = "resolution, command, context, learning, error, decision or handoff"
+
+# Far above what the daemon takes, so that it is the one to state its limits.
+_MAX_INPUT_BYTES = 1 << 20
+
+
+def together(*decorators: Decorator) -> Decorator:
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value not in (None, ())}
+
+
+def text_or_input(text: str | None, errors: str = "surrogateescape") -> str:
+    """An argument, or standard input where the argument is `-` or absent."""
+    if text is None and sys.stdin.isatty():
+        raise click.UsageError("Give the text as an argument, or on standard input.")
+    if text not in (None, "-"):
+        return text
+    data = sys.stdin.buffer.read(_MAX_INPUT_BYTES + 1)
+    if len(data) > _MAX_INPUT_BYTES:
+        raise InvalidArgument("Standard input is over 1 MB. Send the part that matters, or see `hived import`.")
+    return data.decode("utf-8-sig", errors).strip()
+
+
+def _moment(text: str) -> datetime:
+    return TimeReader().read(text)
+
+
+def _moment_or_age(text: str) -> datetime:
+    try:
+        return _moment(text)
+    except ValueError as error:
+        try:
+            return datetime.now(UTC) - parse_duration(text)
+        except (ValueError, OverflowError):
+            raise error from None
+
+
+def _metadata(_ctx: click.Context, _option: click.Parameter, items: tuple[str, ...]) -> dict[str, str] | None:
+    if not all("=" in item for item in items):
+        raise click.BadParameter("expected NAME=VALUE.")
+    return dict(item.split("=", 1) for item in items) or None
+
+
+def _encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except LookupError:
+        raise ValueError(f"no encoding is called {name!r}.") from None
+    return name
+
+
+encoding_option = click.option(
+    "--encoding", type=_encoding, default="utf-8", metavar="NAME", help="The file's, such as cp1252.  [default: utf-8]"
+)
+dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would happen, and change nothing.")
+budget_option = click.option("-b", "--budget", type=int, help="The most tokens for the payload.  [default: 1500]")
+create_time_option = click.option("--created", "create_time", type=_moment, metavar="TIME", help="When it was stated.")
+
+origin_options = together(
+    click.option("-a", "--agent", help="The server or agent that it is about."),
+    click.option("-s", "--source-ref", help="The project or job that it belongs to."),
+    click.option("--session", help="The run or conversation that it came from."),
+)
+label_options = together(
+    click.option("-k", "--kind", help=f"{KINDS}."),
+    click.option(
+        "-i",
+        "--importance",
+        type=click.IntRange(1, 10),
+        metavar="1-10",
+        help="10 is critical: every recall includes it.",
+    ),
+    origin_options,
+)
+memory_options = together(
+    label_options,
+    click.option("--key", help="A later memory with the same key, agent and source ref supersedes it."),
+    click.option("-m", "--metadata", multiple=True, callback=_metadata, metavar="NAME=VALUE", help="Repeats."),
+    click.option("--verified/--assumed", default=None, help="Whether it was seen to be true. Shown in payloads."),
+    click.option("--ttl", type=parse_duration, metavar="DURATION", help="How long it lasts, such as 90s, 12h or 30d."),
+    click.option("--expires", "expire_time", type=_moment, metavar="TIME", help="When it disappears."),
+)
+selection_options = together(
+    click.option("-s", "--source-ref", help="Only this project's."),
+    click.option("-k", "--kind", "kinds", multiple=True, help=f"Only {KINDS}. Repeats."),
+    click.option(
+        "--since", "start_time", type=_moment_or_age, metavar="TIME", help="Only those written since: 2025-03-01, 7d."
+    ),
+    click.option("--until", "end_time", type=_moment_or_age, metavar="TIME", help="Only those written before."),
+)
+filter_options = together(
+    click.option("-a", "--agent", help="Only this agent's."),
+    selection_options,
+    click.option("--session", help="Only this run's."),
+    click.option("--key", help="Only those with this key."),
+    click.option("--min-importance", type=int, help="Only those at least this important."),
+    click.option("--max-importance", type=int, help="Only those at most this important."),
+    click.option("--contains", help="Only those that hold this text, in any case."),
+)
