@@ -30,12 +30,13 @@ export async function reach(url, options) {
   }
 }
 
-/** One call. A `key` that is given is only being tried, so its refusal signs nobody out. */
+/** One call, with `key` or the one that this tab holds. A refusal of the latter signs out. */
 export async function call(method, route, { body, key } = {}) {
+  const sent = key ?? sessionStorage.getItem(STORED_KEY);
   const response = await reach(`v1/${route}`, {
     method,
     headers: {
-      authorization: `Bearer ${key ?? sessionStorage.getItem(STORED_KEY)}`,
+      authorization: `Bearer ${sent}`,
       "content-type": "application/json",
     },
     body: body && JSON.stringify(body),
@@ -44,7 +45,8 @@ export async function call(method, route, { body, key } = {}) {
   const reply = await response.json().catch(() => null);
   if (response.ok && reply) return reply;
   const message = reply?.error?.message ?? `Expected the daemon's reply, but got HTTP ${response.status}.`;
-  if (response.status === 401 && !key) signOut("That key no longer works. Sign in with another.");
+  if (response.status === 401 && hasKey() && sent === sessionStorage.getItem(STORED_KEY))
+    signOut("That key no longer works. Sign in with another.");
   throw new Error(message);
 }
 

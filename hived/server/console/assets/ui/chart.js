@@ -1,8 +1,8 @@
-// A line chart of the last few minutes. Its legend gives the latest values, or those under the pointer.
+// A line chart of the last minute. Its legend gives the latest values, or those under the pointer.
 
 import { fill, h, svg } from "./dom.js";
 
-export const SPAN_MS = 120_000;
+export const SPAN_MS = 60_000;
 const GRID_LINES = 4;
 
 /** `lines` are {name, tone}. The element's `draw` takes points of {time, values}, a value a line; null is a gap. */
@@ -15,7 +15,7 @@ export function chart(label, lines, format) {
   const times = h(
     "div.times",
     { "aria-hidden": "true" },
-    ["2 min ago", "1 min ago", "now"].map((text) => h("span", text)),
+    ["1 min ago", "30 s ago", "now"].map((text) => h("span", text)),
   );
   const element = h("div.chart", legend, scale, area, times);
   let points = [];

@@ -4,6 +4,7 @@ import { badge, button, meter } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { count, decimal, number, percent } from "../ui/format.js";
 import { card, empty } from "../ui/surfaces.js";
+import { labelled } from "./memory-labels.js";
 
 const CUT_SHOWN = 5;
 const REASONS = {
@@ -70,7 +71,7 @@ function row(
         decimal(relevance),
       ),
     ),
-    h("p.content", entry),
+    h("p.content", labelled(entry)),
     h(
       "p.figures",
       figures.map(([name, value]) => h("span", `${name} `, h("strong", value))),

@@ -28,3 +28,12 @@ export const importance = ({ importance }) =>
   );
 
 export const quoted = ({ content }) => h("blockquote.content", excerpt(content, 300));
+
+/** A payload's entry, unchanged, with its `[kind agent date]` label in the kind's colour. */
+export function labelled(entry) {
+  const [label = "", kind] = entry.match(/^\[(\w+)[^\]\n]*\]/) ?? [];
+  return [
+    h("span.label", { "data-tone": KINDS.includes(kind) ? KIND_TONES[kind] : "plain" }, label),
+    entry.slice(label.length),
+  ];
+}

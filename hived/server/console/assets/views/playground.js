@@ -8,7 +8,7 @@ import { count, duration, memories, number, percent } from "../ui/format.js";
 import { card, empty, heading, verbatim } from "../ui/surfaces.js";
 import { agentInput, knownAgents } from "./agents.js";
 import { candidatesCard } from "./candidates.js";
-import { KINDS } from "./memory-labels.js";
+import { KINDS, labelled } from "./memory-labels.js";
 
 const SCOPES = [
   ["org", "Organisation"],
@@ -88,7 +88,7 @@ export function playgroundView() {
 }
 
 function payloadCard(reply, budget, withVaults) {
-  const text = verbatim(reply.payload);
+  const text = verbatim(reply.payload.split(/(?<=\n)(?=\[)/).map((entry) => h("span.entry", labelled(entry))));
   const notes = [
     reply.criticalOmitted > 0 && badge(`${number(reply.criticalOmitted)} critical did not fit`, "bad"),
     withVaults && badge(`${count(reply.vaultsAttached, "vault")} in ${count(reply.vaultTokens, "more token")}`, "blue"),

@@ -8,7 +8,7 @@ import { duration, mebibytes, number, percent, rounded } from "../ui/format.js";
 import { card, heading, problem } from "../ui/surfaces.js";
 import { table } from "../ui/table.js";
 
-const POLL_MS = 2000;
+const POLL_MS = 1000;
 const QUANTILES = [0.5, 0.95, 0.99];
 
 const latency = (share, samples, method) => quantile(share, samples, "hived_call_seconds", { method });
@@ -20,7 +20,7 @@ export function trafficView(signal) {
   const methods = h("div");
   const method = choice("method", ["Recall"], { "aria-label": "Method", onchange: drawCharts });
   const calls = chart(
-    "Calls a second over the last two minutes",
+    "Calls a second over the last minute",
     [
       { name: "Calls", tone: "honey" },
       { name: "Errors", tone: "bad" },
@@ -28,7 +28,7 @@ export function trafficView(signal) {
     rounded,
   );
   const times = chart(
-    "Latency over the last two minutes",
+    "Latency over the last minute",
     [
       { name: "p50", tone: "teal" },
       { name: "p95", tone: "blue" },
@@ -99,7 +99,7 @@ function figures(samples) {
       `p99 ${orDash(latency(0.99, samples, "Recall"), duration)}`,
     ],
     [
-      "Embedding cache hits",
+      "Cache hits",
       orDash(lookups({ result: "hit" }) / lookups(), percent),
       mebibytes(sum(samples, "hived_embedding_cache_bytes")),
     ],

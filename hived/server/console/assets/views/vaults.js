@@ -54,11 +54,21 @@ function scopeBadge({ agents = [] }) {
 
 const statusBadge = ({ status }) => badge(status, STATUS_TONES[status]);
 
+const warnings = ({ warnings = [] }) =>
+  warnings.length > 0 &&
+  h(
+    "details.warnings",
+    { "data-tone": "honey" },
+    h("summary", count(warnings.length, "warning")),
+    warnings.map((text) => h("p", text)),
+  );
+
 function columns(changed) {
   const source = (vault) => [
     h("strong.content", vault.label),
     h("div.tags", h("code", vault.reference), vault.baseUrl && h("code", vault.baseUrl)),
     vault.error && h("p.failure", vault.error),
+    warnings(vault),
   ];
   const buttons = (vault) => [
     iconButton("preview", "Preview", () => preview(vault, changed)),
@@ -103,6 +113,7 @@ function preview({ id, label }, changed) {
         h("span.hint", `${count(vault.characters, "character")} in all`),
       ),
       vault.error && problem(vault.error),
+      warnings(vault),
       text && verbatim(text),
     ],
   );
