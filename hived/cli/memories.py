@@ -90,7 +90,7 @@ def history(hive: Client, id: str) -> None:
 def update(hive: Client, id: str, verified: bool | None, clear: tuple[str, ...], **fields: Any) -> None:
     """Change a memory in place.
 
-    Content that is replaced goes into its history. --metadata adds to the pairs that it has, unless they are cleared too.
+    Content that is replaced goes into its history. --metadata adds to its pairs, unless they are cleared too.
     """
     cleared = ["expire_time" if name == "expiry" else name.replace("-", "_") for name in clear]
     changes: Any = dict.fromkeys(cleared) | given(fields)

@@ -86,11 +86,7 @@ origin_options = together(
 label_options = together(
     click.option("-k", "--kind", help=f"{KINDS}."),
     click.option(
-        "-i",
-        "--importance",
-        type=click.IntRange(1, 10),
-        metavar="1-10",
-        help="10 is critical: every recall includes it.",
+        "-i", "--importance", type=click.IntRange(1, 10), metavar="N", help="10 is critical: every recall includes it."
     ),
     origin_options,
 )

@@ -70,7 +70,7 @@ def restore(target: Target, what: str) -> None:
     """Bring back a pruned memory, or a whole store from a backup.
 
     Given a memory's id, this makes it current again. Given a file from `hived backup`, it makes a store in
-    --data-dir, which no daemon may be serving.
+    --data-dir, which must hold none.
     """
     if Path(what).is_file():
         from hived.store import backup

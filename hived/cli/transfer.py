@@ -98,7 +98,9 @@ def import_file(
             raise errors.InvalidArgument(f"{file.name}: {error} Nothing was stored.") from None
         for note in reader.notes:
             remark(note)
-        if not dry_run:
+        if not count:
+            remark(f"{file.name} holds no memories.")
+        elif not dry_run:
             total = _store(hive, spool, count)
     known = f"; {total.duplicates:,} there already" if total.duplicates else ""
     masked = f"; credentials masked in {total.masked:,}" if total.masked else ""

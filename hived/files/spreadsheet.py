@@ -52,6 +52,8 @@ def read_csv(lines: Iterator[str], notes: Notes) -> Records:
         cells = [_GUARDED.sub("", cell) for cell in row] if is_export else [cell.strip() for cell in row]
         if cells == header:
             continue
+        if row == ["```"]:
+            raise InvalidArgument(f"{place}: is a code fence, not a row. Remove it.")
         if len(cells) < width or any(cells[width:]):
             remedy = f"Put quotes around a text that holds {separator!r} or a line break."
             raise InvalidArgument(f"{place}: has {len(cells)} cells, and the header has {width}. {remedy}")

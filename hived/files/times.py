@@ -26,6 +26,8 @@ class TimeReader:
         text = text.strip()
         if re.fullmatch(r"\d{10}(\.\d+)?|\d{13}", text):
             return datetime.fromtimestamp(float(text) / (1000 if text.isdecimal() and len(text) == 13 else 1), UTC)
+        if re.fullmatch(r"\d{5}([.,]\d+)?", text):
+            raise ValueError(f"{text!r} looks like a spreadsheet's day number. Format the column as dates.")
         try:
             moment = datetime.fromisoformat(text)
         except ValueError:
