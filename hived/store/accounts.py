@@ -1,0 +1,67 @@
+"""The SQL for organisations and keys."""
+
+from hived.accounts import Key, Org, Retention
+from hived.errors import NotFound
+from hived.store.database import Row, Sql
+from hived.store.memories import note_erasure
+
+NO_SUCH_ORG = "name: there is no such organisation."
+
+_ORG = ", ".join(Org._fields)
+_KEY = ", ".join(Key._fields)
+
+
+def orgs(sql: Sql) -> list[Org]:
+    return [Org(*row) for row in sql.rows(f"SELECT {_ORG} FROM orgs ORDER BY name")]
+
+
+def org(sql: Sql, org_id: str) -> Org:
+    return Org(*_org_row(sql, _ORG, "id", org_id))
+
+
+def org_named(sql: Sql, name: str) -> Org:
+    return Org(*_org_row(sql, _ORG, "name", name))
+
+
+def retention(sql: Sql, org_id: str) -> Retention:
+    return Retention(*_org_row(sql, ", ".join(Retention._fields), "id", org_id))
+
+
+def _org_row(sql: Sql, columns: str, field: str, value: str) -> Row:
+    for row in sql.rows(f"SELECT {columns} FROM orgs WHERE {field} = ?", value):
+        return row
+    raise NotFound(NO_SUCH_ORG)
+
+
+def add_org(sql: Sql, new: Org) -> None:
+    sql.insert("orgs", [(*new, *Retention())])
+
+
+def update_org(sql: Sql, org_id: str, **values: int) -> None:
+    sql.run(f"UPDATE orgs SET {', '.join(f'{column} = ?' for column in values)} WHERE id = ?", *values.values(), org_id)
+
+
+def delete_org(sql: Sql, org_id: str, now: int) -> None:
+    """Empties every table that has an `org` column of its rows, so that a new table cannot be overlooked."""
+    owned = "SELECT table_name FROM information_schema.columns WHERE column_name = 'org'"
+    for (table,) in sql.rows(f"{owned} AND table_catalog = current_database() AND table_schema = current_schema()"):
+        sql.run(f"DELETE FROM {table} WHERE org = ?", org_id)
+    sql.run("DELETE FROM orgs WHERE id = ?", org_id)
+    note_erasure(sql, now)
+
+
+def live_keys(sql: Sql) -> dict[str, Key]:
+    """Every key that is not revoked, by the hash of its secret."""
+    return {row[0]: Key(*row[1:]) for row in sql.rows(f"SELECT secret_hash, {_KEY} FROM keys WHERE revoke_time = 0")}
+
+
+def keys(sql: Sql, org_id: str) -> list[Key]:
+    return [Key(*row) for row in sql.rows(f"SELECT {_KEY} FROM keys WHERE org = ? ORDER BY create_time, id", org_id)]
+
+
+def add_key(sql: Sql, key: Key, secret_hash: str) -> None:
+    sql.insert("keys", [(*key, secret_hash)])
+
+
+def revoke_key(sql: Sql, key: Key) -> None:
+    sql.run("UPDATE keys SET revoke_time = ? WHERE org = ? AND id = ?", key.revoke_time, key.org, key.id)

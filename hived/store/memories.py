@@ -1,0 +1,209 @@
+"""The SQL that finds, writes and erases memories. Every statement here is bound to one organisation."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from typing import Literal
+
+import orjson
+
+from hived.memory import ALWAYS, NEVER, Filter, Memory, Passages, Stored, digest
+from hived.store.database import Row, Sql
+
+# When the oldest deletion that is still in the file was made.
+ERASURE_FACT = "erasure_pending_since"
+
+# A condition on memories, and its parameters.
+Where = tuple[str, list[object]]
+
+MEMORY = ", ".join(Memory._fields)
+STORED = f"{MEMORY}, spans, vectors"
+RECALLABLE = "state = 'current' AND expire_time > ?"
+VISIBLE = "(state <> 'current' OR expire_time > ?)"
+
+_METADATA = Memory._fields.index("metadata")
+_PAGE_CHARS = 900_000  # At four bytes each, within gRPC clients' default limit on a reply.
+
+
+def to_memory(row: Row) -> Memory:
+    return Memory._make((*row[:_METADATA], orjson.loads(row[_METADATA]), *row[_METADATA + 1 : len(Memory._fields)]))
+
+
+def _to_row(memory: Memory) -> Row:
+    return (*memory[:_METADATA], orjson.dumps(memory.metadata).decode(), *memory[_METADATA + 1 :])
+
+
+def to_stored(row: Row) -> Stored:
+    return Stored(to_memory(row), Passages(*row[-2:]))
+
+
+def get(sql: Sql, org: str, memory_id: str, now: int) -> Memory | None:
+    rows = sql.rows(f"SELECT {MEMORY} FROM memories WHERE org = ? AND id = ? AND {VISIBLE}", org, memory_id, now)
+    return to_memory(rows[0]) if rows else None
+
+
+def with_ids(sql: Sql, org: str, ids: Collection[str]) -> list[Stored]:
+    return _whole(sql, org, "id = ANY(?)", list(ids)) if ids else []
+
+
+def in_slots(sql: Sql, org: str, slots: Collection[tuple[str, ...]]) -> list[Stored]:
+    """The current memories in these slots, and now and then one whose slot only has the same digest."""
+    return _whole(sql, org, "slot = ANY(?) AND state = 'current'", [digest(*slot) for slot in slots]) if slots else []
+
+
+def in_history(sql: Sql, org: str, history_id: str) -> list[Stored]:
+    return _whole(sql, org, "history_id = ?", history_id)
+
+
+def _whole(sql: Sql, org: str, condition: str, value: object) -> list[Stored]:
+    # Finding the serials first keeps the search from reading every block of text and vectors.
+    serials = [
+        serial for (serial,) in sql.rows(f"SELECT serial FROM memories WHERE org = ? AND {condition}", org, value)
+    ]
+    if not serials:
+        return []
+    return [
+        to_stored(row)
+        for row in sql.rows(f"SELECT {STORED} FROM memories WHERE org = ? AND serial = ANY(?)", org, serials)
+    ]
+
+
+def save(sql: Sql, org: str, rows: Iterable[Stored], replaced: list[int], change: int, model: int) -> None:
+    """Writes rows, in place of those with the serials `replaced`."""
+    if replaced:
+        sql.run("DELETE FROM memories WHERE org = ? AND serial = ANY(?)", org, replaced)
+    sql.insert(
+        "memories",
+        [(*_to_row(memory), *passages, org, digest(*memory.slot), change, model) for memory, passages in rows],
+    )
+
+
+def page(
+    sql: Sql,
+    org: str,
+    where: Where,
+    order: Literal["serial DESC", "written DESC", "written"],
+    after: int | None,
+    size: int,
+) -> tuple[list[Memory], int | None]:
+    """The memories that follow position `after`, and the position to go on from if there are more."""
+    condition, values = where
+    column = order.split()[0]
+    if after is not None:
+        condition, values = f"{condition} AND {column} {'<' if 'DESC' in order else '>'} ?", [*values, after]
+    rows = sql.rows(
+        f"SELECT {MEMORY} FROM memories WHERE org = ? AND {condition} ORDER BY {order} LIMIT ?", org, *values, size + 1
+    )
+    found: list[Memory] = []
+    characters = 0
+    for row in rows:
+        characters += sum(len(value) for value in row if isinstance(value, str))
+        if len(found) == size or characters > _PAGE_CHARS:
+            return found, getattr(found[-1], column)
+        found.append(to_memory(row))
+    return found, None
+
+
+def matching(wanted: Filter, *, state: str = "", now: int = ALWAYS) -> Where:
+    """Leaves out what has expired by `now`."""
+    tests = {
+        "agent": "agent = ?",
+        "source_ref": "source_ref = ?",
+        "session": "session = ?",
+        "key": "key = ?",
+        "kinds": "kind = ANY(?)",
+        "min_importance": "importance >= ?",
+        "max_importance": "importance <= ?",
+        "start_time": "write_time >= ?",
+        "end_time": "write_time < ?",
+        "contains": "strpos(lower(content), lower(?)) > 0",
+    }
+    everything = Filter()
+    given = {
+        test: value for field, test in tests.items() if (value := getattr(wanted, field)) != getattr(everything, field)
+    }
+    given |= {"state = ?": state, VISIBLE: now} if state else {VISIBLE: now}
+    return " AND ".join(given), [list(value) if isinstance(value, tuple) else value for value in given.values()]
+
+
+def having(column: Literal["id", "history_id"], value: str, now: int = ALWAYS) -> Where:
+    return f"{column} = ? AND {VISIBLE}", [value, now]
+
+
+def with_predecessors(sql: Sql, org: str, where: Where) -> list[int]:
+    """The serials of the memories that match, and of every version that they replaced."""
+    condition, values = where
+    versions = sql.rows(
+        f"SELECT id, superseded_by, serial, {condition} FROM memories WHERE org = ? AND history_id IN "
+        f"(SELECT history_id FROM memories WHERE org = ? AND {condition})",
+        *values,
+        org,
+        org,
+        *values,
+    )
+    replaced_by = defaultdict(list)
+    for version in versions:
+        replaced_by[version[1]].append(version)
+    reached = [version for version in versions if version[3]]
+    for version in reached:  # Grows as it is walked.
+        reached.extend(replaced_by.pop(version[0], ()))
+    return sorted({version[2] for version in reached})
+
+
+def erase(sql: Sql, org: str, serials: list[int], change: int, now: int) -> None:
+    sql.insert("tombstones", [(org, serial, change, now) for serial in serials])
+    dead = "SELECT serial FROM tombstones WHERE org = ? AND change = ?"
+    sql.run(f"DELETE FROM memories WHERE org = ? AND serial IN ({dead})", org, org, change)
+    note_erasure(sql, now)
+
+
+def note_erasure(sql: Sql, now: int) -> None:
+    """Has the store compacted within a day. Call it in any transaction that deletes users' text."""
+    if now < int(sql.fact(ERASURE_FACT) or NEVER):
+        sql.set_fact(ERASURE_FACT, str(now))
+
+
+def orgs_with_erasures(sql: Sql) -> list[str]:
+    """The organisations that have forgotten something since the last compaction."""
+    since = sql.fact(ERASURE_FACT)
+    return (
+        [org for (org,) in sql.rows("SELECT DISTINCT org FROM tombstones WHERE time >= ?", int(since))] if since else []
+    )
+
+
+def note_compaction(sql: Sql, started: int) -> None:
+    """What was forgotten after the compaction started may still be in a snapshot, so it stays pending."""
+    [(first,)] = sql.rows("SELECT min(time) FROM tombstones WHERE time >= ?", started)
+    sql.set_fact(ERASURE_FACT, str(first or ""))
+
+
+def withdrawn_since(sql: Sql, org: str, change: int) -> list[int]:
+    """The serials of the memories that were changed or forgotten after that change."""
+    since = "WHERE org = ? AND change > ?"
+    rows = sql.rows(
+        f"SELECT serial FROM memories {since} UNION ALL SELECT serial FROM tombstones {since}", *(org, change) * 2
+    )
+    return [serial for (serial,) in rows]
+
+
+def recallable_since(sql: Sql, org: str, change: int, now: int, size: int) -> Iterator[list[Stored]]:
+    query = f"SELECT {STORED} FROM memories WHERE org = ? AND change > ? AND {RECALLABLE}"
+    for rows in sql.stream(size, query, org, change, now):
+        yield [to_stored(row) for row in rows]
+
+
+def checksum(sql: Sql, org: str, now: int) -> int:
+    """A sum over the recallable memories, which a working set that agrees with the store can repeat."""
+    term = "serial + written + importance + abs(write_time) % 1000003"
+    return int(
+        sql.rows(f"SELECT coalesce(sum({term}), 0) FROM memories WHERE org = ? AND {RECALLABLE}", org, now)[0][0]
+    )
+
+
+def census(sql: Sql, org: str, now: int) -> tuple[dict[str, int], dict[str, int], dict[str, int]]:
+    """Memories by state, and current ones by kind and by agent."""
+
+    def count(column: str, condition: str) -> dict[str, int]:
+        query = f"SELECT {column}, count(*) FROM memories WHERE org = ? AND {condition} GROUP BY 1 ORDER BY 2 DESC, 1"
+        return dict(sql.rows(f"{query} LIMIT 1000", org, now))
+
+    return count("state", VISIBLE), count("kind", RECALLABLE), count("agent", f"{RECALLABLE} AND agent <> ''")

@@ -1,0 +1,37 @@
+"""The tables. No column is null, and none has a constraint: one writer at a time keeps them consistent."""
+
+FORMAT_VERSION = 1
+
+# Compressing long text made checkpoints stall every reader and writer for seconds.
+LONG = "USING COMPRESSION uncompressed"
+
+TABLES = f"""
+CREATE TABLE IF NOT EXISTS facts (name TEXT, value TEXT);
+
+CREATE TABLE IF NOT EXISTS orgs (
+    id TEXT, name TEXT, create_time BIGINT, allowance BIGINT, writes BIGINT, writes_reset_time BIGINT,
+    change BIGINT, counter BIGINT,
+    min_importance INTEGER, low_days INTEGER, medium_days INTEGER, high_days INTEGER
+);
+
+CREATE TABLE IF NOT EXISTS keys (
+    id TEXT, org TEXT, role TEXT, name TEXT, operator BOOLEAN, create_time BIGINT, revoke_time BIGINT, secret_hash TEXT
+);
+
+-- Every version of every memory, with its passages. `slot` is a digest of Memory.slot, `change` the
+-- organisation's change number when the row was last written, and `model` a digest of what made `vectors`.
+CREATE TABLE IF NOT EXISTS memories (
+    content TEXT {LONG}, kind TEXT, importance INTEGER, agent TEXT, source_ref TEXT, session TEXT, key TEXT,
+    metadata TEXT {LONG}, create_time BIGINT, write_time BIGINT, expire_time BIGINT,
+    id TEXT {LONG}, history_id TEXT {LONG}, state TEXT, superseded_by TEXT, prune_time BIGINT, prune_reason TEXT,
+    use_time BIGINT, serial BIGINT, written BIGINT,
+    spans BYTEA {LONG}, vectors BYTEA {LONG},
+    org TEXT, slot BIGINT, change BIGINT, model BIGINT
+);
+
+-- What was forgotten, without its content, so that a working set or snapshot from before can catch up.
+CREATE TABLE IF NOT EXISTS tombstones (org TEXT, serial BIGINT, change BIGINT, time BIGINT);
+
+-- What each recent request with an id did. `outcome` holds ids and counts, never content.
+CREATE TABLE IF NOT EXISTS receipts (org TEXT, request BIGINT, body BIGINT, outcome TEXT {LONG}, time BIGINT);
+"""
