@@ -1,0 +1,130 @@
+"""Nearest rows by cosine: an exact scan when few rows pass the filter, and a USearch graph when many do.
+
+Vectors are held as int8, each scaled to use the whole range, which moves a cosine by under 0.002. Rows are only ever
+appended. The graph holds the first `linked` of them, and the rest are scanned until they join it.
+"""
+
+from typing import NamedTuple
+
+import numkong
+import numpy as np
+from usearch.index import Index
+
+from hived.index.column import Array, Column, Floats, Mask, Rows, best
+
+# A scan of this many rows costs about as much as a search of the graph.
+SCAN_ROWS = 12_000
+_EXPANSION_ADD = 96
+_EXPANSION_SEARCH = 32
+
+
+class Codes(NamedTuple):
+    """Unit vectors as `values * scales`."""
+
+    values: Array
+    scales: Array
+
+    @classmethod
+    def of(cls, vectors: Array) -> "Codes":
+        scaled = vectors.astype(np.float32)
+        scaled *= 127 / np.abs(scaled).max(axis=1, keepdims=True)
+        np.rint(scaled, out=scaled)
+        return cls(scaled.astype(np.int8), 1 / np.sqrt(np.vecdot(scaled, scaled)))
+
+
+class Vectors:
+    def __init__(self, dimensions: int) -> None:
+        self._values = Column(np.int8, dimensions)
+        self._scales = Column(np.float32)
+        self._graph: Index | None = None
+        self.linked = 0
+        # Cleared while another thread holds the graph for long, since a search would wait for it.
+        self.graph_is_free = True
+
+    def __len__(self) -> int:
+        return len(self._scales.values)
+
+    def add(self, new: Codes) -> None:
+        self._values.extend(new.values)
+        self._scales.extend(new.scales)
+
+    def codes(self, rows: Rows | slice = slice(None)) -> Codes:
+        values = self._values.values
+        return Codes(values[rows] if isinstance(rows, slice) else values.take(rows, axis=0), self._scales.values[rows])
+
+    def cosines(self, question: Codes, rows: Rows | slice) -> Floats:
+        """Between the rows and the one vector in `question`."""
+        values, scales = self.codes(rows)
+        if not len(scales):
+            return scales
+        dots = np.asarray(numkong.cdist(question.values, values, "dot", out_dtype="float32"))[0]
+        cosines: Floats = dots * scales * question.scales[0]
+        return cosines
+
+    def mutual_cosines(self, rows: Rows) -> Floats:
+        values, scales = self.codes(rows)
+        dots = np.asarray(numkong.dots_packed(values, numkong.dots_pack(values, dtype="int8")))
+        cosines: Floats = dots.astype(np.float32) * scales * scales[:, None]
+        return cosines
+
+    def nearest(self, question: Codes, admitted: Mask | None, passing: int, count: int) -> tuple[Rows, str]:
+        """At least the best `count` of the `passing` admitted rows, in no order, and the plan that found them."""
+        linked = self.linked
+        # The graph cannot filter, so it must fetch more as the filter passes less. A fetched row costs some 100 scanned.
+        fetch = -(-count * len(self) // max(passing, 1))
+        if self._graph is None or not self.graph_is_free or passing <= max(SCAN_ROWS, 60 * fetch) or linked < SCAN_ROWS:
+            return self._scan(question, admitted, 0, count), "scan"
+        rows = self._graph.search(question.values, fetch, threads=1).keys.astype(np.intp)
+        if admitted is not None:
+            rows = rows[admitted[rows]][:count]
+            if 2 * len(rows) < count:
+                return self._scan(question, admitted, 0, count), "graph+scan"
+        if linked < len(self):
+            rows = np.concatenate((rows[rows < linked], self._scan(question, admitted, linked, count)))
+        return rows, "graph"
+
+    def _scan(self, question: Codes, admitted: Mask | None, start: int, count: int) -> Rows:
+        if admitted is None:
+            return start + best(self.cosines(question, slice(start, None)), count)
+        rows = start + admitted[start:].nonzero()[0]
+        if 2 * len(rows) < len(self) - start:
+            return rows[best(self.cosines(question, rows), count)]
+        return rows[best(self.cosines(question, slice(start, None))[rows - start], count)]
+
+    @property
+    def unlinked(self) -> int:
+        """Rows that should join the graph. A small collection has none."""
+        return len(self) - self.linked if len(self) > SCAN_ROWS else 0
+
+    def link(self, count: int) -> None:
+        """Links the next rows. One other thread may do this beside the owner; keep it short, since searches wait."""
+        if self._graph is None:
+            self._graph = self._new_graph()
+        start = self.linked
+        if len(values := self._values.values[start : start + count]):
+            self._graph.add(np.arange(start, start + len(values)), values, threads=1)
+            self.linked = start + len(values)
+
+    def graph_bytes(self) -> bytes:
+        """For any thread, while no rows are being linked."""
+        return (self._graph.save() or b"") if self._graph is not None and self.linked else b""
+
+    def load_graph(self, saved: bytes) -> None:
+        if saved:
+            self._graph = self._new_graph()
+            self._graph.load(saved)
+            self._graph.expansion_add, self._graph.expansion_search = _EXPANSION_ADD, _EXPANSION_SEARCH
+            self.linked = len(self._graph)
+
+    def size_bytes(self) -> int:
+        width = int(self._values.values.shape[1])
+        return len(self) * (width + 4) + self.linked * (width + 170)
+
+    def _new_graph(self) -> Index:
+        return Index(
+            ndim=self._values.values.shape[1],
+            metric="cos",
+            dtype="i8",
+            expansion_add=_EXPANSION_ADD,
+            expansion_search=_EXPANSION_SEARCH,
+        )

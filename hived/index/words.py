@@ -1,0 +1,78 @@
+"""Text to search terms, in any script. Safe from any thread, and linear in the text's length.
+
+A word becomes its stem. An identifier (`web-02`, `/etc/nginx/nginx.conf`, `maxOpenFiles`, `40P01`) is kept whole, marked
+with a leading `=`, and also split. Scripts that are written without spaces become overlapping pairs of characters.
+"""
+
+import unicodedata
+from functools import lru_cache
+from itertools import chain
+
+import regex
+import Stemmer
+
+IDENTIFIER = "="
+_LONGEST_TOKEN = 200
+
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--{_UNSPACED}]"
+_TOKEN = regex.compile(rf"{_UNSPACED}++|{_LETTER}++(?:[-_./:@]{{1,3}}{_LETTER}++)*+", regex.VERSION1)
+_IS_UNSPACED = regex.compile(_UNSPACED).match
+_IS_HAN = regex.compile(r"\p{Han}").match
+_SEGMENTS = regex.compile(r"[/:@]+").split
+_PARTS = regex.compile(r"[-_./:@]+").split
+_HUMPS = regex.compile(r"(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})", regex.VERSION1).split
+_ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}])\p{Mn}+")
+
+_STOP_WORDS = frozenset(
+    """a about after again all also am an and any are as at be because been before being both but by can could d did
+    didn do does doesn doing don during each for from had has have having he her here hers him his how i if in into is
+    isn it its just ll m me my no nor not of on or our ours re s she should so some such t than that the their theirs
+    them then there these they this those to too us ve very was wasn we were what when where which while who whom whose
+    why will with would you your yours""".split()  # noqa: SIM905
+)
+
+# Without its cache, a stemmer keeps no state between calls.
+_stem = Stemmer.Stemmer("english", 0).stemWord
+
+
+def terms(text: str) -> list[str]:
+    """In order, with repeats."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text)
+    return list(chain.from_iterable(_remembered(t) if len(t) <= 40 else _chunk_terms(t) for t in text.split()))
+
+
+def _chunk_terms(chunk: str) -> tuple[str, ...]:
+    return tuple(chain.from_iterable(map(_token_terms, _TOKEN.findall(chunk, concurrent=False))))
+
+
+_remembered = lru_cache(maxsize=1 << 16)(_chunk_terms)
+
+
+def _token_terms(token: str) -> list[str]:
+    if not token.isascii():
+        if _IS_UNSPACED(token):
+            pairs = [token[start : start + 2] for start in range(max(1, len(token) - 1))]
+            return pairs if len(token) == 1 else pairs + [character for character in token if _IS_HAN(character)]
+        token = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", token)))
+    if token.isalpha() and token[1:].islower():
+        return _word_terms(token)
+    token = token[:_LONGEST_TOKEN]
+    parts = _PARTS(token)
+    wholes = [whole.casefold() for whole in (token, *_SEGMENTS(token)) if len(_PARTS(whole)) > 1]
+    found = [IDENTIFIER + whole for whole in dict.fromkeys(wholes)]
+    for part in parts:
+        humps = _HUMPS(part) if part.isalpha() else [part]
+        if len(humps) > 1:
+            found += _word_terms(part)
+        for hump in humps:
+            # A short number is too common to identify anything.
+            is_code = not hump.isalpha() and len(hump) > (4 if hump.isdigit() else 2) and any(map(str.isdigit, hump))
+            found += [IDENTIFIER + hump.casefold()] if is_code else _word_terms(hump)
+    return found
+
+
+def _word_terms(word: str) -> list[str]:
+    word = word.casefold()
+    return [] if word in _STOP_WORDS else [_stem(word)]
