@@ -1,0 +1,131 @@
+"""AdminService's operations."""
+
+import re
+from importlib.metadata import version
+from pathlib import Path
+
+from hived import memory as rules
+from hived.accounts import ROLES, UNLIMITED, Key, Org
+from hived.api import replies
+from hived.engine.engine import Engine
+from hived.errors import InvalidArgument
+from hived_client.v1 import admin_pb2 as pb
+
+_ORG_NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,63}", re.ASCII)
+_MAX_DAYS = 365_000
+
+
+class AdminService:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._core = engine.core
+        self._accounts = engine.accounts
+        self._version = version("hived")
+
+    async def get_status(self, caller: Key, _: pb.GetStatusRequest) -> pb.Status:
+        org, encoder = await self._accounts.org(caller.org), self._core.embedder.encoder
+        return pb.Status(
+            org=org.name,
+            key=_key(caller),
+            version=self._version,
+            model=encoder.name,
+            device=encoder.device,
+            graph=encoder.graph,
+        )
+
+    async def get_stats(self, caller: Key, _: pb.GetStatsRequest) -> pb.Stats:
+        states, kinds, agents = await self._engine.memories.census(caller.org)
+        return pb.Stats(
+            org=self._org(await self._accounts.org(caller.org)),
+            memories=states.get("current"),
+            superseded=states.get("superseded"),
+            pruned=states.get("pruned"),
+            kinds=kinds,
+            agents=agents,
+            cached_embeddings=self._core.embedder.cached(caller.org),
+        )
+
+    async def create_key(self, caller: Key, request: pb.CreateKeyRequest) -> pb.CreateKeyResponse:
+        role, name = rules.one_of("role", request.role, ROLES), rules.name("name", request.name)
+        secret, key = await self._accounts.create_key(caller, role, name)
+        return pb.CreateKeyResponse(api_key=secret, key=_key(key))
+
+    async def list_keys(self, caller: Key, _: pb.ListKeysRequest) -> pb.ListKeysResponse:
+        return pb.ListKeysResponse(keys=map(_key, await self._accounts.keys(caller.org)))
+
+    async def revoke_key(self, caller: Key, request: pb.RevokeKeyRequest) -> pb.Key:
+        return _key(await self._accounts.revoke_key(caller, rules.identifier("id", request.id)))
+
+    async def get_settings(self, caller: Key, _: pb.GetSettingsRequest) -> pb.OrgSettings:
+        return await self.update_settings(caller, pb.OrgSettings())
+
+    async def update_settings(self, caller: Key, request: pb.OrgSettings) -> pb.OrgSettings:
+        changes = {
+            field.name: rules.in_range(
+                field.name, value, *((0, _MAX_DAYS) if "days" in field.name else (1, rules.CRITICAL))
+            )
+            for field, value in request.ListFields()
+        }
+        return pb.OrgSettings(**(await self._accounts.retention(caller.org, changes))._asdict())
+
+    async def prune(self, caller: Key, request: pb.PruneRequest) -> pb.PruneResponse:
+        reasons, sample = await self._engine.pruner.prune(caller.org, dry_run=request.dry_run)
+        return pb.PruneResponse(pruned=sum(reasons.values()), reasons=reasons, sample=map(replies.memory, sample))
+
+    async def clear_cache(self, caller: Key, _: pb.ClearCacheRequest) -> pb.ClearCacheResponse:
+        return pb.ClearCacheResponse(cleared=self._core.embedder.clear(caller.org))
+
+    async def create_org(self, _: Key, request: pb.CreateOrgRequest) -> pb.CreateOrgResponse:
+        if not _ORG_NAME.fullmatch(request.name):
+            raise InvalidArgument(
+                "name: must be a letter or digit, then up to 63 letters, digits, dots, hyphens or underscores."
+            )
+        secret, org = await self._accounts.create_org(request.name, _allowance(request))
+        return pb.CreateOrgResponse(api_key=secret, org=self._org(org))
+
+    async def list_orgs(self, _: Key, __: pb.ListOrgsRequest) -> pb.ListOrgsResponse:
+        return pb.ListOrgsResponse(orgs=map(self._org, await self._accounts.orgs()))
+
+    async def set_allowance(self, _: Key, request: pb.SetAllowanceRequest) -> pb.Org:
+        return self._org(await self._accounts.set_allowance(request.name, _allowance(request)))
+
+    async def delete_org(self, caller: Key, request: pb.DeleteOrgRequest) -> pb.Org:
+        return self._org(await self._accounts.delete_org(caller, request.name))
+
+    async def backup(self, _: Key, request: pb.BackupRequest) -> pb.BackupResponse:
+        if "\0" in request.path:
+            raise InvalidArgument("path: cannot hold a NUL character.")
+        return pb.BackupResponse(
+            path=request.path, size_bytes=await self._engine.maintenance.back_up(Path(request.path))
+        )
+
+    async def compact(self, _: Key, __: pb.CompactRequest) -> pb.CompactResponse:
+        before, after = await self._engine.maintenance.compact()
+        return pb.CompactResponse(bytes_before=before, bytes_after=after)
+
+    def _org(self, org: Org) -> pb.Org:
+        org = org.in_month_of(self._core.clock())
+        return pb.Org(
+            name=org.name,
+            create_time=replies.timestamp(org.create_time),
+            monthly_allowance=None if org.allowance == UNLIMITED else org.allowance,
+            writes_this_month=min(org.writes, 2**31 - 1),
+            reset_time=replies.timestamp(org.writes_reset_time),
+        )
+
+
+def _key(key: Key) -> pb.Key:
+    return pb.Key(
+        id=key.id,
+        role=key.role,
+        name=key.name,
+        operator=key.operator,
+        create_time=replies.timestamp(key.create_time),
+        revoke_time=replies.timestamp(key.revoke_time),
+    )
+
+
+def _allowance(request: pb.CreateOrgRequest | pb.SetAllowanceRequest) -> int:
+    if not request.HasField("monthly_allowance"):
+        return UNLIMITED
+    return rules.in_range("monthly_allowance", request.monthly_allowance, 0, 2**31 - 1)

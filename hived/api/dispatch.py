@@ -1,0 +1,95 @@
+"""The way in for every call on every transport: key, role, admission, metrics and errors. Owned by the event loop."""
+
+import time
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+import structlog
+from google.protobuf.message import Message
+
+from hived import metrics
+from hived.accounts import Key
+from hived.api.admin import AdminService
+from hived.api.memories import MemoryService
+from hived.api.operations import OPERATIONS, Operation
+from hived.api.status import status_of
+from hived.engine.engine import Engine
+from hived.errors import HivedError, Overloaded, PermissionDenied, Unavailable
+from hived.logs import describe
+
+MAX_CALLS = 2_048
+MAX_CALLS_OF_ONE_ORG = 512
+
+_log = structlog.get_logger()
+
+
+class Api:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        # Each service has a method for each of its operations, named after it, that takes the caller and the request.
+        services = {type(service).__name__: service for service in (MemoryService(engine), AdminService(engine))}
+        self._handlers: dict[Operation, Callable[[Key, Any], Awaitable[Message]]] = {
+            operation: getattr(services[operation.descriptor.containing_service.name], operation.handler_name)
+            for operation in OPERATIONS.values()
+            if operation.descriptor.containing_service.name in services
+        }
+        self._series = {
+            op: (metrics.CALLS.labels(op.name), metrics.CALL_SECONDS.labels(op.name)) for op in self._handlers
+        }
+        self._calls = 0
+        self._calls_by_org: Counter[str] = Counter()
+        self._started = False
+        self.ready = False
+
+    def open(self) -> None:
+        self._started = self.ready = True
+
+    def drain(self) -> None:
+        """Tells load balancers to go elsewhere. Calls that still arrive are answered."""
+        self.ready = False
+
+    def authenticate(self, authorization: str | None) -> Key:
+        return self._engine.accounts.authenticate(authorization)
+
+    async def call(self, operation: Operation, authorization: str | None, request: Message) -> Message:
+        """Raises only HivedError."""
+        started = time.perf_counter()
+        try:
+            caller = self.authenticate(authorization)
+            self._admit(operation, caller)
+            self._calls += 1
+            self._calls_by_org[caller.org] += 1
+            try:
+                reply = await self._handlers[operation](caller, request)
+            finally:
+                self._calls -= 1
+                self._calls_by_org[caller.org] -= 1
+        except HivedError as error:
+            self.refused(operation, error)
+            raise
+        except Exception as error:
+            _log.error("call failed", method=operation.name, **describe(error))
+            self.refused(operation, failure := HivedError("The daemon failed to answer. Its log says where."))
+            raise failure from error
+        calls, seconds = self._series[operation]
+        calls.inc()
+        seconds.observe(elapsed := time.perf_counter() - started)
+        _log.debug("call", method=operation.name, key=caller.id, seconds=elapsed)
+        return reply
+
+    def refused(self, operation: Operation, error: HivedError) -> None:
+        code = status_of(error).grpc.name
+        metrics.CALLS.labels(operation.name).inc()
+        metrics.ERRORS.labels(operation.name, code).inc()
+        _log.debug("call refused", method=operation.name, code=code)
+
+    def _admit(self, operation: Operation, caller: Key) -> None:
+        if not caller.holds(operation.role):
+            needed = "the operator's key" if operation.role == "operator" else f"the role {operation.role} or higher"
+            raise PermissionDenied(f"{operation.name} needs {needed}, and this key's role is {caller.role}.")
+        if not self._started:
+            doing = self._engine.maintenance.progress or "starting"
+            raise Unavailable(f"The daemon is {doing}. Send the call again shortly.", retry_after_s=1)
+        if self._calls >= MAX_CALLS or self._calls_by_org[caller.org] >= MAX_CALLS_OF_ONE_ORG:
+            raise Overloaded("Too many calls are waiting. Send this one again shortly.", retry_after_s=0.25)

@@ -1,0 +1,77 @@
+"""From domain values to protobuf replies."""
+
+from typing import TypeVar
+
+from google.protobuf.timestamp_pb2 import Timestamp
+
+from hived.clock import SECOND
+from hived.engine.memories import Written
+from hived.engine.recall import Recollection
+from hived.memory import NEVER, Memory
+from hived.payload.entries import MAX_ENTRY_CHARS
+from hived_client.v1 import memory_pb2 as pb
+from hived_client.v1.vault_pb2 import BuildContextResponse
+
+Recalled = TypeVar("Recalled", pb.RecallResponse, BuildContextResponse)
+
+
+def timestamp(micros: int) -> Timestamp | None:
+    """Zero and NEVER both stand for no time."""
+    return Timestamp(seconds=micros // SECOND, nanos=micros % SECOND * 1_000) if micros not in (0, NEVER) else None
+
+
+def memory(stored: Memory) -> pb.Memory:
+    if stored.state == "forgotten":
+        return pb.Memory(id=stored.id, state=stored.state)
+    return pb.Memory(
+        id=stored.id,
+        content=stored.content,
+        kind=stored.kind,
+        importance=stored.importance,
+        agent=stored.agent,
+        source_ref=stored.source_ref,
+        session=stored.session,
+        metadata=stored.metadata or None,
+        key=stored.key,
+        create_time=timestamp(stored.create_time),
+        write_time=timestamp(stored.write_time),
+        expire_time=timestamp(stored.expire_time),
+        state=stored.state,
+        superseded_by=stored.superseded_by,
+        history_id=stored.history_id,
+        prune_time=timestamp(stored.prune_time),
+        prune_reason=stored.prune_reason,
+    )
+
+
+def make_record(stored: Memory) -> bytes:
+    """A reply that holds only this memory. Protobuf parses such replies, joined, as one that holds them all."""
+    return pb.RecallResponse(memory_ids=[stored.id], memories=[memory(stored)]).SerializeToString()
+
+
+def _from_record(record: bytes) -> pb.Memory:
+    return pb.RecallResponse.FromString(record).memories[0]
+
+
+def written(result: Written) -> pb.RememberResponse:
+    reply = pb.RememberResponse(memory=memory(result.memory), duplicate=result.duplicate, masked=result.masked)
+    for record, score in result.similar:
+        older = _from_record(record)
+        reply.similar.add(id=older.id, content=older.content[:MAX_ENTRY_CHARS], agent=older.agent, score=score)
+    return reply
+
+
+def recollection(result: Recollection, reply_type: type[Recalled]) -> Recalled:
+    reply = reply_type.FromString(b"".join(result.records))
+    for recalled, score in zip(reply.memories, result.scores, strict=False):
+        recalled.score = score
+    reply.payload, reply.tokens = result.payload, result.tokens
+    reply.empty_reason, reply.critical_omitted = result.empty_reason, result.critical_omitted
+    if result.candidates is not None:
+        explanation = reply.explanation
+        explanation.plan, explanation.searched, explanation.threshold = result.plan, result.searched, result.threshold
+        explanation.stage_ms.update({stage: 1_000 * seconds for stage, seconds in result.stage_seconds.items()})
+        for candidate in result.candidates:
+            fields = candidate._asdict()
+            explanation.candidates.add(id=_from_record(fields.pop("record")).id, **fields)
+    return reply

@@ -1,0 +1,163 @@
+"""From protobuf requests to checked domain values. A bad field is refused by name."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from google.protobuf.message import Message
+
+from hived import memory as rules
+from hived.clock import DAY, SECOND
+from hived.engine.question import DEFAULT_BUDGET, MAX_BUDGET, MAX_QUESTION_BYTES, SCOPES, Question
+from hived.errors import InvalidArgument
+from hived.memory import ALWAYS, CRITICAL, NEVER, Draft, Filter, Memory
+from hived_client.v1 import memory_pb2 as pb
+
+MAX_PAGE = 1_000
+_DEFAULT_PAGE = 100
+_DEFAULTS = Memory("")
+_EDITABLE = ("content", "kind", "importance", "agent", "source_ref", "session", "metadata", "key", "ttl", "expire_time")
+# The years 1 to 9999, which a Timestamp may hold.
+_FIRST_SECOND, _LAST_SECOND = -62_135_596_800, 253_402_300_799
+_LONGEST_TTL = 1_000 * 365 * DAY
+
+
+@contextmanager
+def within(field: str, index: int) -> Iterator[None]:
+    """Says which item of a batch was refused."""
+    try:
+        yield
+    except InvalidArgument as error:
+        raise InvalidArgument(f"{field}[{index}].{error}") from None
+
+
+def at_most(field: str, count: int, limit: int) -> None:
+    if count > limit:
+        raise InvalidArgument(f"{field}: the limit is {limit:,} in one call; got {count:,}. Send them in several.")
+
+
+def optional(request: Message, field: str, default: int) -> int:
+    return getattr(request, field) if request.HasField(field) else default
+
+
+def time(request: Message, field: str, default: int) -> int:
+    if not request.HasField(field):
+        return default
+    stamp = getattr(request, field)
+    if not (_FIRST_SECOND <= stamp.seconds <= _LAST_SECOND and 0 <= stamp.nanos < 1_000_000_000):
+        raise InvalidArgument(f"{field}: is not a time in the years 1 to 9999. A Timestamp counts seconds.")
+    return int(stamp.seconds * SECOND + stamp.nanos // 1_000)
+
+
+def draft(request: pb.RememberRequest, now: int) -> Draft:
+    stated = _stated(request, _expiry(request, now))
+    return rules.draft(stated, now, supersedes=request.supersedes, request_id=request.request_id)
+
+
+def imported(given: pb.Memory, now: int) -> Draft:
+    state = rules.one_of("state", given.state or "current", rules.STATES)
+    ids = {field: rules.identifier(field, value) for field in ("id", "history_id") if (value := getattr(given, field))}
+    memory = _stated(given, time(given, "expire_time", NEVER))._replace(
+        write_time=time(given, "write_time", 0),
+        state=state,
+        **ids,  # type: ignore[arg-type]
+    )
+    if state == "superseded" and given.superseded_by:
+        memory = memory._replace(superseded_by=rules.identifier("superseded_by", given.superseded_by))
+    if state == "pruned":
+        reason = rules.one_of("prune_reason", given.prune_reason or "unused", rules.PRUNE_REASONS)
+        memory = memory._replace(prune_time=time(given, "prune_time", 0), prune_reason=reason)
+    return rules.draft(memory, now)
+
+
+def _stated(given: pb.RememberRequest | pb.Memory, expiry: int) -> Memory:
+    created = time(given, "create_time", 0)
+    return Memory(
+        given.content,
+        given.kind or _DEFAULTS.kind,
+        optional(given, "importance", _DEFAULTS.importance),
+        given.agent,
+        given.source_ref,
+        given.session,
+        given.key,
+        given.metadata,
+        create_time=created,
+        write_time=created,
+        expire_time=expiry,
+    )
+
+
+def _expiry(request: pb.RememberRequest | pb.UpdateRequest, now: int) -> int:
+    if not request.HasField("ttl"):
+        return time(request, "expire_time", NEVER)
+    if request.HasField("expire_time"):
+        raise InvalidArgument("ttl: give ttl or expire_time, not both.")
+    ttl = request.ttl.seconds * SECOND + request.ttl.nanos // 1_000
+    if not 0 < ttl <= _LONGEST_TTL:
+        raise InvalidArgument("ttl: must be more than zero and at most 1,000 years. Leave it out for no expiry.")
+    return now + ttl
+
+
+def changes(request: pb.UpdateRequest, now: int) -> dict[str, Any]:
+    present = {field.name: value for field, value in request.ListFields() if field.name in _EDITABLE}
+    named = [rules.one_of("update_mask", path, _EDITABLE) for path in request.update_mask.paths] or list(present)
+    if not named:
+        raise InvalidArgument("update_mask: nothing to change. Give new values, or name the fields to reset.")
+    changed = {f: present.get(f, getattr(_DEFAULTS, f)) for f in named if f not in ("ttl", "expire_time")}
+    if changed.get("kind") == "":
+        changed["kind"] = _DEFAULTS.kind
+    if "ttl" in named or "expire_time" in named:
+        changed["expire_time"] = _expiry(request, now)
+    return changed
+
+
+def question(request: Any) -> Question:
+    """From a RecallRequest, or a message with the same fields."""
+    scope = rules.one_of("scope", request.scope or "org", SCOPES)
+    if scope == "agent" and not request.agent:
+        raise InvalidArgument("agent: scope `agent` needs the agent's name. Give it, or use scope `org`.")
+    return Question(
+        rules.text("q", request.q, MAX_QUESTION_BYTES, "Send the start and the end of a long log."),
+        budget(request),
+        scope,
+        rules.name("agent", request.agent),
+        rules.name("source_ref", request.source_ref),
+        rules.kinds(request.kinds),
+        *_time_range(request),
+        request.explain,
+        request.omit_critical,
+    )
+
+
+def budget(request: Message, field: str = "budget") -> int:
+    return rules.in_range(field, optional(request, field, DEFAULT_BUDGET), 0, MAX_BUDGET)
+
+
+def memory_filter(request: pb.ListRequest | pb.ForgetManyRequest) -> Filter:
+    return Filter(
+        rules.name("agent", request.agent),
+        rules.name("source_ref", request.source_ref),
+        rules.name("session", request.session),
+        rules.name("key", request.key),
+        rules.kinds(request.kinds),
+        rules.in_range("min_importance", optional(request, "min_importance", 1), 1, CRITICAL),
+        rules.in_range("max_importance", optional(request, "max_importance", CRITICAL), 1, CRITICAL),
+        *_time_range(request),
+        request.contains and rules.text("contains", request.contains, rules.MAX_CONTENT_BYTES, "Give a part of it."),
+    )
+
+
+def _time_range(request: Message) -> tuple[int, int]:
+    start, end = time(request, "start_time", ALWAYS), time(request, "end_time", NEVER)
+    if start > end:
+        raise InvalidArgument("start_time: is after end_time. Swap them.")
+    return start, end
+
+
+def paging(request: Any) -> tuple[int | None, int]:
+    """The position to go on from, and the page's size."""
+    size = rules.in_range("page_size", request.page_size or _DEFAULT_PAGE, 1, 2**31)
+    token = request.page_token
+    if token and not (token.isascii() and token.isdecimal() and len(token) <= 18):
+        raise InvalidArgument("page_token: is not one that this call gave out. Leave it out to start again.")
+    return int(token) if token else None, min(size, MAX_PAGE)

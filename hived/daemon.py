@@ -1,0 +1,141 @@
+"""The daemon: puts the parts together, says when it is ready, and takes them apart in the reverse order."""
+
+import asyncio
+import gc
+import json
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import AsyncExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Self
+
+import structlog
+import uvloop
+
+from hived import logs
+from hived.api import Api
+from hived.api.replies import make_record
+from hived.clock import Clock, system_clock
+from hived.config import Settings, split_address
+from hived.embedding.encoder import Encoder, load_encoder
+from hived.embedding.hub import fetch
+from hived.engine.calibration import calibrate
+from hived.engine.core import Core
+from hived.engine.engine import Engine
+from hived.locations import ADDRESSES_FILE, local_daemon_link
+from hived.payload.tokens import TokenCounter
+from hived.server.grpc import GrpcServer
+from hived.server.http import HttpServer
+from hived.store.database import DATABASE_FILE, Database
+from hived.store.directory import claim, write_private
+
+DRAIN_S = 20
+_log = structlog.get_logger()
+
+
+class Daemon:
+    """An async context manager that serves from entry to exit."""
+
+    grpc_address: str
+    http_url: str
+    engine: Engine
+
+    def __init__(self, settings: Settings, *, clock: Clock = system_clock, encoder: Encoder | None = None) -> None:
+        self.settings = settings
+        self._clock = clock
+        self._encoder = encoder
+        self._parts = AsyncExitStack()
+
+    async def __aenter__(self) -> Self:
+        try:
+            await self._start()
+        except BaseException:
+            await self._parts.aclose()
+            raise
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        _log.info("draining")
+        await self._parts.aclose()
+        _log.info("stopped")
+
+    async def _start(self) -> None:
+        settings, parts = self.settings, self._parts
+        parts.enter_context(claim(settings.data_dir))
+        database = Database(settings.data_dir / DATABASE_FILE)
+        parts.callback(database.close)
+        encoder = self._encoder or load_encoder(settings.model, settings.device, settings.graph_dir)
+        counter = TokenCounter(_tokenizer_file(settings.tokenizer))
+        self.engine = Engine(Core(settings, database, encoder, calibrate(encoder), counter, make_record, self._clock))
+        parts.push_async_callback(self.engine.close)
+        await self.engine.accounts.open()
+
+        api = Api(self.engine)
+        http, grpc = HttpServer(api, settings), GrpcServer(api, settings)
+
+        @parts.push_async_callback
+        async def drain() -> None:
+            api.drain()
+            await asyncio.gather(grpc.stop(DRAIN_S), http.stop(DRAIN_S))
+
+        self.http_url = f"{'https' if settings.tls_cert else 'http'}://{_reachable(settings.http, await http.start())}"
+        self.grpc_address = _reachable(settings.grpc, await grpc.start())
+        await self.engine.start()
+        api.open()
+        await grpc.report(serving=True)
+        parts.enter_context(self._findable())
+        _log.info(
+            "ready", grpc=self.grpc_address, http=self.http_url, device=encoder.device, data_dir=str(settings.data_dir)
+        )
+
+    @contextmanager
+    def _findable(self) -> Iterator[None]:
+        """Tells the commands on this machine where the daemon and its key are."""
+        data_dir, certificate = self.settings.data_dir.absolute(), self.settings.tls_cert
+        addresses = {"grpc": self.grpc_address, "url": self.http_url, "pid": os.getpid()}
+        link = local_daemon_link(split_address(self.grpc_address)[1])
+        with suppress(OSError):  # A full disk or a read-only home is no reason not to serve.
+            write_private(
+                data_dir / ADDRESSES_FILE,
+                json.dumps(addresses | {"tls_cert": certificate and str(certificate.absolute())}),
+            )
+            link.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            link.unlink(missing_ok=True)
+            link.symlink_to(data_dir)
+        try:
+            yield
+        finally:
+            for path in (data_dir / ADDRESSES_FILE, link):
+                with suppress(OSError):
+                    path.unlink()
+
+
+def serve(settings: Settings) -> None:
+    """Runs a daemon as this process's only job, until SIGTERM or SIGINT."""
+    logs.configure(settings.log_level)
+    # The default lets a thread keep the GIL for 5 ms, which is several recalls.
+    sys.setswitchinterval(0.0005)
+    with suppress(asyncio.CancelledError):
+        uvloop.run(_serve(settings))
+
+
+async def _serve(settings: Settings) -> None:
+    loop, task = asyncio.get_running_loop(), asyncio.current_task()
+    assert task is not None
+    for signal_number in (signal.SIGTERM, signal.SIGINT):
+        # A second signal must not cut the drain short.
+        loop.add_signal_handler(signal_number, lambda: task.cancelling() or task.cancel())
+    async with Daemon(settings):
+        gc.freeze()  # Or each full collection would walk every module's objects, for tens of milliseconds.
+        await loop.create_future()
+
+
+def _tokenizer_file(name_or_path: str) -> Path:
+    return Path(name_or_path) if Path(name_or_path).is_file() else fetch(name_or_path, "tokenizer.json")
+
+
+def _reachable(address: str, port: int) -> str:
+    host = address.rpartition(":")[0]
+    return f"{'127.0.0.1' if host in ('0.0.0.0', '[::]') else host}:{port}"

@@ -1,0 +1,174 @@
+"""Who may call: organisations, keys and settings. Owned by the event loop.
+
+Live keys are held in RAM, so a call is authenticated without the store and a revocation holds from its reply on.
+"""
+
+import asyncio
+import hashlib
+import secrets
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import TypeVar
+
+import structlog
+
+from hived.accounts import DEFAULT_ORG, Key, Org, Retention
+from hived.engine.core import Core
+from hived.errors import Conflict, NotFound, PermissionDenied, Unauthenticated, Unavailable
+from hived.locations import OWNER_KEY_FILE
+from hived.memory import new_id
+from hived.store import accounts
+from hived.store.database import Sql
+from hived.store.directory import write_private
+
+Result = TypeVar("Result")
+
+MAX_KEYS = 10_000
+_log = structlog.get_logger()
+
+
+class Accounts:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._keys: dict[str, Key] = {}
+        self.on_delete: list[Callable[[str], object]] = [core.embedder.clear]
+
+    async def open(self) -> None:
+        """Makes the organisation `default`, and a key for the operator if the data directory holds none that works."""
+        path = self._core.settings.data_dir / OWNER_KEY_FILE
+
+        def ensure_operator(sql: Sql) -> None:
+            with suppress(FileNotFoundError):
+                if _hash(path.read_text(errors="replace").strip()) in accounts.live_keys(sql):
+                    return
+            try:
+                org = accounts.org_named(sql, DEFAULT_ORG)
+            except NotFound:
+                org = self._add_org(sql, DEFAULT_ORG)
+            write_private(path, self._add_key(sql, org.id, "owner", "operator", operator=True)[0] + "\n")
+            _log.info("wrote a new operator key", path=str(path))
+
+        await self._change_keys(ensure_operator)
+
+    def authenticate(self, authorization: str | None) -> Key:
+        scheme, _, secret = (authorization or "").partition(" ")
+        if scheme.lower() != "bearer" or not secret.strip():
+            raise Unauthenticated(
+                "Send a key as `authorization: Bearer KEY`. The first is in the data directory's owner.key."
+            )
+        if key := self._keys.get(_hash(secret.strip())):
+            return key
+        raise Unauthenticated("That key is unknown or has been revoked. Ask the organisation's admin for one.")
+
+    async def create_key(self, caller: Key, role: str, name: str) -> tuple[str, Key]:
+        if not caller.holds(role):
+            raise PermissionDenied(f"role: a key of role {caller.role} cannot make one of role {role}.")
+
+        def create(sql: Sql) -> tuple[str, Key]:
+            accounts.org(sql, caller.org)
+            if sum(not key.revoke_time for key in accounts.keys(sql, caller.org)) >= MAX_KEYS:
+                raise Conflict(f"The organisation has {MAX_KEYS:,} keys, which is the limit. Revoke one first.")
+            return self._add_key(sql, caller.org, role, name)
+
+        return await self._change_keys(create)
+
+    async def keys(self, org: str) -> list[Key]:
+        return await self._core.read(lambda sql: accounts.keys(sql, org))
+
+    async def revoke_key(self, caller: Key, key_id: str) -> Key:
+        def revoke(sql: Sql) -> Key:
+            keys = {key.id: key for key in accounts.keys(sql, caller.org)}
+            if (key := keys.pop(key_id, None)) is None:
+                raise NotFound("id: there is no such key.")
+            if not caller.holds(rank := "operator" if key.operator else key.role):
+                raise PermissionDenied(f"id: that is an {rank}'s key, which is above your own.")
+            if key.revoke_time:
+                return key
+            if key.role == "owner" and not any(
+                other.role == "owner" and not other.revoke_time for other in keys.values()
+            ):
+                raise Conflict("id: that is the organisation's last owner key. Make another first.")
+            key = key._replace(revoke_time=self._core.clock())
+            accounts.revoke_key(sql, key)
+            return key
+
+        return await self._change_keys(revoke)
+
+    async def create_org(self, name: str, allowance: int) -> tuple[str, Org]:
+        def create(sql: Sql) -> tuple[str, Org]:
+            with suppress(NotFound):
+                accounts.org_named(sql, name)
+                raise Conflict("name: an organisation has that name already. Choose another.")
+            org = self._add_org(sql, name, allowance=allowance)
+            return self._add_key(sql, org.id, "owner", "first owner")[0], org
+
+        return await self._change_keys(create)
+
+    async def org(self, org_id: str) -> Org:
+        return await self._core.read(lambda sql: accounts.org(sql, org_id))
+
+    async def orgs(self) -> list[Org]:
+        return await self._core.read(accounts.orgs)
+
+    async def set_allowance(self, name: str, allowance: int) -> Org:
+        def change(sql: Sql) -> Org:
+            org = accounts.org_named(sql, name)
+            accounts.update_org(sql, org.id, allowance=allowance)
+            return org._replace(allowance=allowance)
+
+        return await self._core.transact(change)
+
+    async def delete_org(self, caller: Key, name: str) -> Org:
+        def delete(sql: Sql) -> Org:
+            org = accounts.org_named(sql, name)
+            if org.id != caller.org and not caller.operator:
+                raise NotFound(accounts.NO_SUCH_ORG)
+            if org.name == DEFAULT_ORG:
+                raise Conflict("name: `default` holds the operator's key, so it stays. Forget its memories instead.")
+            accounts.delete_org(sql, org.id, self._core.clock())
+            return org
+
+        async def delete_and_unload() -> Org:
+            org = await self._change_keys(delete)
+            for hook in self.on_delete:
+                hook(org.id)
+            await self._core.working_sets.drop(org.id)
+            return org
+
+        return await asyncio.shield(delete_and_unload())
+
+    async def retention(self, org: str, changes: Mapping[str, int]) -> Retention:
+        """The organisation's settings, after any changes."""
+        if changes:
+            await self._core.transact(lambda sql: accounts.update_org(sql, org, **changes))
+        return await self._core.read(lambda sql: accounts.retention(sql, org))
+
+    async def _change_keys(self, change: Callable[[Sql], Result]) -> Result:
+        def change_and_reload(sql: Sql) -> Result:
+            result = change(sql)
+            # Before the commit, so that no failure can leave a revoked key working.
+            self._keys = accounts.live_keys(sql)
+            return result
+
+        try:
+            return await self._core.transact(change_and_reload)
+        except Unavailable:
+            self._keys = await self._core.transact(accounts.live_keys)
+            raise
+
+    def _add_org(self, sql: Sql, name: str, **fields: int) -> Org:
+        now = self._core.clock()
+        org = Org(secrets.token_hex(12), name, now, **fields)
+        accounts.add_org(sql, org)
+        return org
+
+    def _add_key(self, sql: Sql, org: str, role: str, name: str, *, operator: bool = False) -> tuple[str, Key]:
+        now, secret = self._core.clock(), f"hived_{secrets.token_hex(24)}"
+        key = Key(new_id(now), org, role, name, operator, now)
+        accounts.add_key(sql, key, _hash(secret))
+        return secret, key
+
+
+def _hash(secret: str) -> str:
+    # A secret is 192 random bits, so a slow or salted hash would add nothing.
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -1,0 +1,33 @@
+"""Puts any model's cosines on the scale that recall's constants were chosen for, with no help from the user.
+
+Models differ in where unrelated texts fall (near 0 for MiniLM, near 0.75 for e5) and in how far above that a match
+lies. Both are measured on a few dozen model-written pairs, and a straight line maps them onto MiniLM's.
+"""
+
+from importlib.resources import files
+
+import numpy as np
+
+from hived.embedding.encoder import Encoder
+from hived.errors import StartupError
+from hived.index.relevance import Calibration
+
+# What `landmarks` gives for all-MiniLM-L6-v2.
+REFERENCE_NOISE, REFERENCE_MATCH = 0.182, 0.496
+
+
+def calibrate(encoder: Encoder) -> Calibration:
+    noise, match = landmarks(encoder)
+    if match <= noise:
+        raise StartupError(f"{encoder.name} cannot tell related texts from unrelated. Give a sentence-embedding model.")
+    slope = (REFERENCE_MATCH - REFERENCE_NOISE) / (match - noise)
+    return Calibration(slope, REFERENCE_NOISE - slope * noise)
+
+
+def landmarks(encoder: Encoder) -> tuple[float, float]:
+    """The cosine that unrelated texts seldom pass, and the usual one between a question and its answer."""
+    pairs = [line.split("\t") for line in (files(__package__) / "calibration.tsv").read_text("utf-8").splitlines()]
+    questions, answers = zip(*pairs, strict=True)
+    cosines = encoder.encode(questions, "question") @ encoder.encode(answers, "passage").T
+    unrelated = cosines[~np.eye(len(pairs), dtype=np.bool_)]
+    return float(unrelated.mean() + 2 * unrelated.std()), float(cosines.diagonal().mean())

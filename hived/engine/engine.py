@@ -1,0 +1,46 @@
+"""The engine's features and their background jobs. Owned by the event loop."""
+
+import asyncio
+
+from hived.engine.accounts import Accounts
+from hived.engine.core import Core
+from hived.engine.jobs import log_failures, repeat
+from hived.engine.maintenance import Maintenance
+from hived.engine.memories import Memories
+from hived.engine.recaller import Recaller
+from hived.engine.retention import Pruner, Usage
+
+
+class Engine:
+    def __init__(self, core: Core) -> None:
+        self.core = core
+        self.accounts = Accounts(core)
+        self.memories = Memories(core)
+        self.usage = Usage(core)
+        self.recaller = Recaller(core, self.usage)
+        self.pruner = Pruner(core, self.usage, self.memories)
+        self.maintenance = Maintenance(core)
+        self._jobs: list[asyncio.Task[None]] = []
+
+    async def start(self) -> None:
+        """Returns when it can serve."""
+        await self.maintenance.reembed()
+        self._jobs = [
+            asyncio.create_task(repeat("record use", 30, self.usage.flush)),
+            asyncio.create_task(repeat("snapshot", 30, self.core.working_sets.save_snapshots)),
+            # Soon after the start, or a daemon that is restarted often would never do it.
+            asyncio.create_task(repeat("tidy", 3_600, self.tidy, first_s=60)),
+        ]
+
+    async def tidy(self) -> None:
+        await self.pruner.prune_all()
+        await self.maintenance.compact_if_due()
+
+    async def close(self) -> None:
+        for job in self._jobs:
+            job.cancel()
+        await asyncio.gather(*self._jobs, return_exceptions=True)
+        with log_failures("record use"):
+            await self.usage.flush()
+        await self.maintenance.close()
+        await self.core.close()

@@ -1,0 +1,84 @@
+"""Work on the store as a whole: backups, compaction, and embedding again for a new model. Owned by the event loop."""
+
+import asyncio
+import time
+from functools import partial
+from pathlib import Path
+
+import structlog
+
+from hived.clock import DAY, HOUR
+from hived.engine.core import Core
+from hived.engine.ledger import Ledger
+from hived.memory import Passages, Stored
+from hived.store import backup, memories, vectors
+
+_REEMBEDDED_AT_ONCE = 500
+_log = structlog.get_logger()
+
+
+class Maintenance:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._copying = asyncio.Lock()
+        self.progress = ""
+
+    async def back_up(self, target: Path) -> int:
+        return await asyncio.shield(self._back_up(target))
+
+    async def _back_up(self, target: Path) -> int:
+        async with self._copying:
+            return await asyncio.to_thread(backup.back_up, self._core.database, target)
+
+    async def compact(self) -> tuple[int, int]:
+        """Returns the store's size before and after."""
+        return await asyncio.shield(self._compact())
+
+    async def _compact(self) -> tuple[int, int]:
+        core = self._core
+        async with self._copying:
+            started, before = core.clock(), core.database.size_bytes()
+            # On the writer's thread, so that it sees every forget that is dated before `started`.
+            for org in await core.transact(memories.orgs_with_erasures):
+                await core.working_sets.scrub(org)
+            await asyncio.to_thread(core.database.compact, partial(memories.note_compaction, started=started))
+            after = core.database.size_bytes()
+        _log.info("compacted", bytes_before=before, bytes_after=after)
+        return before, after
+
+    async def compact_if_due(self) -> None:
+        """Called hourly, it erases forgotten text within a day."""
+        since = await self._core.read(lambda sql: sql.fact(memories.ERASURE_FACT))
+        if since and self._core.clock() - int(since) >= DAY - HOUR:
+            await self.compact()
+
+    async def reembed(self) -> None:
+        """Gives every memory this model's vectors. Run it before serving. Each batch commits, so it can be stopped."""
+        core = self._core
+        stale = await core.read(lambda sql: vectors.count_stale(sql, core.model))
+        total, done, log_due = sum(stale.values()), 0, 0.0
+        for org in stale:
+            await core.working_sets.drop(org)
+            while rows := await core.read(partial(vectors.stale, org=org, model=core.model, limit=_REEMBEDDED_AT_ONCE)):
+                self.progress = f"embedding the memories again for a new model ({100 * done // total}% done)"
+                if time.monotonic() > log_due:
+                    _log.info(
+                        "embedding again for a new model", model=core.embedder.encoder.name, done=done, total=total
+                    )
+                    log_due = time.monotonic() + 5
+                passages = await core.passages(org, [row.memory.content for row in rows])
+                await core.writer.write(org, partial(_replace_passages, rows, passages))
+                done += len(rows)
+        if total:
+            _log.info("embedded again for a new model", done=done, total=total)
+        self.progress = ""
+        await core.transact(lambda sql: sql.set_fact("model", core.embedder.encoder.name))
+
+    async def close(self) -> None:
+        async with self._copying:
+            pass
+
+
+def _replace_passages(rows: list[Stored], passages: list[Passages], ledger: Ledger) -> None:
+    for row, its_passages in zip(rows, passages, strict=True):
+        ledger.put(Stored(row.memory, its_passages))

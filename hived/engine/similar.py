@@ -1,0 +1,44 @@
+"""The close older memories that a write's reply lists. Runs on the event loop."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from hived.engine.core import Core
+from hived.engine.jobs import log_failures
+from hived.engine.ranking import best_of_each_memory
+from hived.engine.working_set import WorkingSet
+from hived.index.relevance import Calibration
+from hived.memory import Memory
+
+CLOSE = 0.75
+_LISTED = 3
+_FETCHED = 8
+
+
+class Similar(NamedTuple):
+    record: bytes
+    score: float
+
+
+async def find_similar(core: Core, org: str, written: Sequence[Memory]) -> list[list[Similar]]:
+    """Never fails: the memories are stored by now, and their writer must hear so."""
+    found: dict[int, list[Similar]] = {}
+    with log_failures("similar"):
+        working_set = await core.working_sets.get(org)
+        rows = working_set.rows_of(memory.serial for memory in written)
+        async for row in core.pacer.on_loop(rows[working_set["part"][rows] == 0].tolist()):
+            working_set.expire(core.clock())
+            found[int(working_set["serial"][row])] = _close_to(working_set, row, core.calibration)
+    return [found.get(memory.serial, []) for memory in written]
+
+
+def _close_to(working_set: WorkingSet, row: int, calibration: Calibration) -> list[Similar]:
+    vectors = working_set.collection.vectors
+    own = vectors.codes(slice(row, row + 1))
+    rows, _ = vectors.nearest(own, *working_set.collection.select(), _FETCHED)
+    scores = calibration.similarity(vectors.cosines(own, rows))
+    close = ((scores >= CLOSE) & (working_set["written"][rows] < working_set["written"][row])).nonzero()[0]
+    if not len(close):
+        return []
+    close = best_of_each_memory(working_set, rows, close[(-scores[close]).argsort()])[:_LISTED]
+    return list(map(Similar, working_set.records(rows[close]), scores[close].clip(max=1).tolist()))

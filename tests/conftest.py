@@ -1,0 +1,68 @@
+"""Fixtures for every test: one shared daemon, a fresh organisation on it, and daemons of a test's own."""
+
+import os
+
+import pytest
+import structlog
+from hypothesis import HealthCheck, settings
+
+from tests.daemons import DaemonProcess, ThreadedDaemon
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+structlog.configure(wrapper_class=structlog.make_filtering_bound_logger("info"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_environment(tmp_path_factory):
+    """Keeps the tests away from a developer's own daemon and data."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("HIVED_")]:
+            patch.delenv(name)
+        for name in ("XDG_DATA_HOME", "XDG_STATE_HOME"):
+            patch.setenv(name, str(tmp_path_factory.mktemp("home")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def daemon(tmp_path_factory, _own_environment):
+    """Shared: leave its clock and its organisation `default` alone."""
+    shared = ThreadedDaemon(tmp_path_factory.mktemp("shared") / "data")
+    yield shared
+    shared.stop()
+
+
+@pytest.fixture
+def org(daemon):
+    return daemon.new_org()
+
+
+@pytest.fixture
+def hive(org):
+    return org.client
+
+
+def _starter(kind, tmp_path):
+    started = []
+
+    def start(*arguments, data_dir=tmp_path / "data", **options):
+        started.append(kind(data_dir, *arguments, **options))
+        return started[-1]
+
+    yield start
+    for each in started:
+        each.stop()
+
+
+@pytest.fixture
+def start_daemon(tmp_path):
+    """`start_daemon(**settings)`. Stop it and call again to restart on the same directory."""
+    yield from _starter(ThreadedDaemon, tmp_path)
+
+
+@pytest.fixture
+def start_process(tmp_path):
+    """`start_process(*flags, env=...)`, likewise."""
+    yield from _starter(DaemonProcess, tmp_path)
