@@ -334,7 +334,10 @@ export interface Vault {
   baseUrl: string;
   /** When it was added. */
   createTime?: string;
-  /** ready; stale (the last fetch failed, and an earlier copy is served); unavailable; or pending. */
+  /**
+   * ready; stale (the last fetch failed, and an earlier copy is served); unavailable; or pending (the first fetch,
+   * or indexing, is under way).
+   */
   status: string;
   /** Why the last fetch failed. */
   error: string;
@@ -342,6 +345,8 @@ export interface Vault {
   fetchTime?: string;
   /** The length of the cached copy. */
   characters: number;
+  /** What is missing from the cached copy or damaged in it, such as a folder's notes that were skipped, and why. */
+  warnings: string[];
 }
 
 /** One source. */
