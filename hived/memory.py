@@ -145,7 +145,7 @@ def _check_sizes(memory: Memory) -> None:
     text("content", memory.content, MAX_CONTENT_BYTES, "Store a short statement, or split it.")
     if not metadata_fits(memory.metadata):
         raise InvalidArgument(
-            f"metadata: the limit is {MAX_METADATA_PAIRS} pairs and {MAX_METADATA_BYTES:,} bytes. Send fewer or shorter."
+            f"metadata: the limit is {MAX_METADATA_PAIRS} pairs and {MAX_METADATA_BYTES:,} bytes. Send less."
         )
 
 
@@ -171,7 +171,7 @@ def name(field: str, value: str) -> str:
 def _masked_name(field: str, value: str) -> tuple[str, tuple[str, ...]]:
     if len(value) > MAX_NAME_CHARS or _CONTROL.search(value):
         raise InvalidArgument(f"{field}: must be one line of at most {MAX_NAME_CHARS} characters.")
-    return mask(value)
+    return mask(unicodedata.normalize("NFC", value))
 
 
 def request_name(request_id: str) -> str:
