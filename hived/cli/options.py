@@ -1,9 +1,10 @@
 """The options that several commands share. Each is named for its field in the API, and the daemon checks its value."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
-from typing import Any
+from typing import IO, Any
 
 import click
 
@@ -43,6 +44,17 @@ def text_or_input(text: str | None, errors: str = "surrogateescape") -> str:
     return data.decode("utf-8-sig", errors).strip()
 
 
+@contextmanager
+def reading(file: str) -> Iterator[IO[bytes]]:
+    """Opens a `file_argument`, and puts its name before any fault found in it."""
+    try:
+        with click.open_file(file, "rb") as source:
+            yield source
+    except InvalidArgument as error:
+        name = "standard input" if file == "-" else file
+        raise InvalidArgument(f"{name}: {error} Nothing was stored.") from None
+
+
 def _moment(text: str) -> datetime:
     return TimeReader().read(text)
 
@@ -71,6 +83,7 @@ def _encoding(name: str) -> str:
     return name
 
 
+file_argument = click.argument("file", type=click.Path(exists=True, dir_okay=False, allow_dash=True))
 encoding_option = click.option(
     "--encoding", type=_encoding, default="utf-8", metavar="NAME", help="The file's, such as cp1252.  [default: utf-8]"
 )

@@ -90,6 +90,6 @@ def serve(**flags: Any) -> None:
     """
     settings = load_settings(flags)
 
-    from hived import daemon
+    from hived.daemon import serve as run_daemon
 
-    daemon.serve(settings)
+    run_daemon(settings)

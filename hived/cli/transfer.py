@@ -13,14 +13,14 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
 from pathlib import Path
-from typing import IO, Any, BinaryIO
+from typing import IO, Any
 from zoneinfo import ZoneInfo
 
 import click
 
 from hived import errors
 from hived.cli.connection import connected
-from hived.cli.options import dry_run_option, encoding_option, given, label_options
+from hived.cli.options import dry_run_option, encoding_option, file_argument, given, label_options, reading
 from hived.cli.output import counted, printable, remark, show
 from hived.files.formats import READERS, WRITERS, format_of
 from hived.files.records import RecordReader
@@ -61,7 +61,7 @@ def _zone(name: str) -> tzinfo:
 
 
 @click.command("import")
-@click.argument("file", type=click.File("rb"))
+@file_argument
 @click.option("-f", "--format", type=click.Choice([*READERS]), help="By default, from the file's name.")
 @label_options
 @click.option("--date-order", type=click.Choice([*DATE_ORDERS]), help="How to read a date such as 01/02/2024.")
@@ -72,7 +72,7 @@ def _zone(name: str) -> tzinfo:
 @connected
 def import_file(
     hive: Client,
-    file: BinaryIO,
+    file: str,
     format: str | None,
     date_order: str | None,
     timezone: tzinfo,
@@ -87,19 +87,17 @@ def import_file(
     (a memory a line), and may be gzipped. All of it is checked before any is stored. --kind, --agent and the like
     apply where the file gives none.
     """
-    name = "-" if file is sys.stdin.buffer else file.name
     reader = RecordReader(TimeReader(date_order, timezone), given(defaults), extra)
-    records = READERS[format or format_of(name, READERS)](read_lines(file, encoding), reader.notes)
+    read_records = READERS[format or format_of(file, READERS)]
     # What was checked is what is stored, though the file changes meanwhile or is a pipe.
     with tempfile.TemporaryFile() as spool:
-        try:
+        with reading(file) as source:
+            records = read_records(read_lines(source, encoding), reader.notes)
             count, total = _check(hive, ((place, reader.read(place, record)) for place, record in records), spool)
-        except errors.InvalidArgument as error:
-            raise errors.InvalidArgument(f"{file.name}: {error} Nothing was stored.") from None
         for note in reader.notes:
             remark(note)
         if not count:
-            remark(f"{file.name} holds no memories.")
+            remark("The file holds no memories.")
         elif not dry_run:
             total = _store(hive, spool, count)
     known = f"; {total.duplicates:,} there already" if total.duplicates else ""

@@ -7,7 +7,7 @@ import re
 import zlib
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import Any, BinaryIO
+from typing import Any
 
 from hived.errors import InvalidArgument
 
@@ -22,9 +22,11 @@ Notes = dict[str, None]
 _NOT_SPACE = re.compile(r"\S")
 
 
-def read_lines(file: BinaryIO, encoding: str) -> Iterator[str]:
-    """Lines with their endings. The file may be gzipped."""
-    source: Any = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file  # type: ignore[attr-defined]
+def read_lines(file: Any, encoding: str) -> Iterator[str]:
+    """Lines with their endings. The file is open for bytes, which may be gzipped."""
+    source: Any = io.BufferedReader(file)
+    if source.peek(2).startswith(b"\x1f\x8b"):
+        source = gzip.GzipFile(fileobj=source)
     # A byte that does not decode is carried to its line, so that the error can name the line.
     text = io.TextIOWrapper(source, encoding, "surrogateescape", newline="")
     number = 1

@@ -1,6 +1,6 @@
 """A file of chat messages as the arguments of an ingest."""
 
-from typing import Any, BinaryIO
+from typing import IO, Any
 
 from hived.errors import InvalidArgument
 from hived.files.text import at_most, json_objects, json_values, read_lines
@@ -10,17 +10,14 @@ MAX_TRANSCRIPT_CHARACTERS = 20 << 20
 _ORIGIN = {"session": "session", "agent": "agent", "source_ref": "source_ref", "sourceRef": "source_ref"}
 
 
-def read_transcript(file: BinaryIO, encoding: str) -> dict[str, Any]:
+def read_transcript(file: IO[bytes], encoding: str) -> dict[str, Any]:
     """Reads an array of messages, one message a line, or an object with `messages`, which may also name the run."""
     run: dict[str, Any] = {"messages": []}
     lines = at_most(read_lines(file, encoding), MAX_TRANSCRIPT_CHARACTERS, "Ingest the run in parts.")
-    try:
-        for line, value in json_values(lines):
-            run["messages"] += (message for _, message in json_objects(line, value, ("messages",)))
-            if isinstance(value, dict) and "messages" in value:
-                run |= {field: value[name] for name, field in _ORIGIN.items() if name in value}
-        if not run["messages"]:
-            raise InvalidArgument("the file holds no messages.")
-    except InvalidArgument as error:
-        raise InvalidArgument(f"{file.name}: {error}") from None
+    for line, value in json_values(lines):
+        run["messages"] += (message for _, message in json_objects(line, value, ("messages",)))
+        if isinstance(value, dict) and "messages" in value:
+            run |= {field: value[name] for name, field in _ORIGIN.items() if name in value}
+    if not run["messages"]:
+        raise InvalidArgument("the file holds no messages.")
     return run

@@ -198,6 +198,12 @@ async def test_a_value_that_cannot_be_sent_is_refused_by_name(connect, field):
         await done(connect().remember_batch([{"content": "x"}, {"content": "y", **field}]))
 
 
+async def test_an_empty_filter_never_widens_a_forget(server, connect):
+    with pytest.raises(hc.InvalidArgument, match=r"^agent: "):
+        await done(connect().forget_many(agent="", kinds=["error"]))
+    assert not server.requests
+
+
 async def test_an_oversized_request_is_not_sent(server, connect):
     with pytest.raises(hc.InvalidArgument, match="limit"):
         await done(connect().remember("x" * (41 << 20)))

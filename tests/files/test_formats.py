@@ -28,9 +28,7 @@ EXPECTED = [
 
 
 def opened(data):
-    raw = io.BytesIO(data.encode() if isinstance(data, str) else data)
-    raw.name = "file"
-    return io.BufferedReader(raw)
+    return io.BytesIO(data.encode() if isinstance(data, str) else data)
 
 
 def memories(format, data, *, encoding="utf-8", extra=None, notes=None, **defaults):
