@@ -38,7 +38,7 @@ def main(data_dir: Path, size: int | None, work_dir: Path | None) -> None:
     index = Vectors(stored.shape[1])
     index.add(Codes.of(stored))
     for _ in track(range(0, index.unlinked, 1000), "Linking the graph"):
-        index.linking(1000)()
+        index.link(1000)
     exact = questions @ stored.T
     table = Table(f"Filter on {len(stored):,} rows", "Share of the exact top 10", "p50 (ms)", "Plans", box=box.MARKDOWN)
     shares = []

@@ -62,7 +62,7 @@ def collection(request):
     collection = Collection(384)
     collection.add(NewRows.of(statements(request.param), clustered_vectors(request.param)))
     if unlinked := collection.vectors.unlinked:
-        collection.vectors.linking(unlinked)()
+        collection.vectors.link(unlinked)
     return collection
 
 
