@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Sequence
 
 from hived.engine import vault_refresh
+from hived.engine.question import Question, windows
 from hived.engine.vault_shelf import Section, Shelf, Vault
 from hived.index.column import Array
-from hived.index.relevance import Calibration
 from hived.payload.packer import Packer
 from hived.vaults import section
 
@@ -14,7 +14,18 @@ _MAX_SECTIONS = 64
 _LOAD_WAIT_S = 5.0
 
 
-async def openings(shelf: Shelf, agent: str) -> Section:
+async def reference(shelf: Shelf | None, question: Question, vault_budget: int | None) -> Section:
+    if shelf is None or not shelf.entitled(question.agent):
+        return Section()
+    if vault_budget is None:
+        return await _openings(shelf, question.agent)
+    texts = windows(question.text)
+    # The recall before this has left them in the cache.
+    vectors = await shelf.core.embedder.questions(shelf.org, texts)
+    return await _passages(shelf, question.agent, texts, vectors, vault_budget)
+
+
+async def _openings(shelf: Shelf, agent: str) -> Section:
     """The start of each of the agent's first sources."""
     entitled = _entitled(shelf, agent)
     shown, sections = tuple(entitled[: section.MAX_SOURCES]), shelf.sections
@@ -25,28 +36,25 @@ async def openings(shelf: Shelf, agent: str) -> Section:
             else section.unavailable_entry(vault.source.label)
             for vault in shown
         )
-        # Not on the vaults' own threads, which a large folder can keep busy for seconds.
-        written = Section(text, await asyncio.to_thread(shelf.services.counter.count, text), len(shown))
+        written = Section(text, await asyncio.to_thread(shelf.core.counter.count, text), len(shown))
         if len(sections) >= _MAX_SECTIONS:
             sections.clear()
         sections[shown] = written
     return written._replace(omitted=len(entitled) - len(shown))
 
 
-async def passages(
-    shelf: Shelf, agent: str, windows: Sequence[str], vectors: Array, calibration: Calibration, budget: int
-) -> Section:
+async def _passages(shelf: Shelf, agent: str, texts: Sequence[str], vectors: Array, budget: int) -> Section:
     """The passages that best answer a question, from all of the agent's sources. The heading counts in the budget."""
     shelf.searched = True
     await _load(shelf, _entitled(shelf, agent))
     entitled = shelf.entitled(agent)
-    counter, index = shelf.services.counter, shelf.loaded_index()
+    counter, index = shelf.core.counter, shelf.loaded_index()
     # An item is a row of the index, a source that could not be searched whole, or None for the heading.
     packer: Packer[int | Vault | None] = Packer(counter, budget)
     packer.offer([(None, counter.count(section.HEADING))])
     if not packer.chosen:
         return Section(omitted=len(entitled))
-    packer.offer(index.search((vault.source.id for vault in entitled), windows, vectors, calibration))
+    packer.offer(index.search((vault.source.id for vault in entitled), texts, vectors, shelf.core.calibration))
     notes = {vault: _note(vault) for vault in entitled if not vault_refresh.is_indexed(shelf, vault)}
     packer.offer((vault, counter.count(note)) for vault, note in notes.items())
 
@@ -65,7 +73,7 @@ async def passages(
 
 def _entitled(shelf: Shelf, agent: str) -> list[Vault]:
     """Also starts another fetch of each one whose failure is no longer fresh."""
-    entitled, now = shelf.entitled(agent), shelf.services.clock()
+    entitled, now = shelf.entitled(agent), shelf.core.clock()
     for vault in entitled:
         if (vault.error or not vault.cached) and not vault.is_resting(now):
             vault_refresh.refresh(shelf, vault)

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hived.engine.core import Core
 from hived.index.collection import Collection, NewRows
 from hived.index.column import Array, Column
 from hived.index.relevance import Calibration, assess, gate
-from hived.payload.tokens import TokenCounter
 from hived.vaults.passages import Passage
 from hived.vaults.section import passage_entry
 
@@ -25,9 +25,9 @@ class Prepared(NamedTuple):
     tokens: list[int]
 
     @classmethod
-    def of(cls, label: str, passages: Sequence[Passage], vectors: Array, counter: TokenCounter) -> "Prepared":
-        tokens = [counter.count(passage_entry(label, passage)) for passage in passages]
-        return cls(passages, NewRows.of((passage.searched for passage in passages), vectors), tokens)
+    def of(cls, label: str, passages: Sequence[Passage], vectors: Array, core: Core) -> "Prepared":
+        tokens = [core.counter.count(passage_entry(label, passage)) for passage in core.pacer.in_thread(passages)]
+        return cls(passages, NewRows.of((each.searched for each in core.pacer.in_thread(passages)), vectors), tokens)
 
 
 class VaultIndex:

@@ -12,7 +12,7 @@ from hived.store import accounts
 from hived.store import vaults as table
 from hived.store.database import Sql
 from hived.store.vaults import Cached, SourceRow
-from hived.vaults.access import Access, Rules
+from hived.vaults.access import Access
 from hived.vaults.kinds import default_label
 from hived.vaults.section import opening
 from hived.vaults.source import Copy, Event, EventType, FetchFailed, Pointer, Source
@@ -36,9 +36,6 @@ class Records:
 
     def listing(self) -> Listing:
         return Listing(self._sources(), table.copies(self.sql, self.org))
-
-    def access(self, rules: Rules) -> Access:
-        return rules.access(accounts.org(self.sql, self.org).name)
 
     def add(self, source: Source, actor: str) -> Source:
         """Returns the source as listed, with a label. Adding the same again returns the first, so retries are safe."""
@@ -97,7 +94,7 @@ class Records:
             table.set_documents(self.sql, self.org, source_id, texts, self.now)
         table.set_copy(self.sql, self.org, source_id, cached)
 
-    def keep_vectors(self, source_id: str, model: str, vectors: dict[int, bytes]) -> None:
+    def keep_vectors(self, source_id: str, model: int, vectors: dict[int, bytes]) -> None:
         if table.has_source(self.sql, self.org, source_id):
             table.add_vectors(self.sql, self.org, source_id, model, vectors)
 

@@ -15,13 +15,14 @@ from hived.engine.vault_records import Records
 from hived.engine.vault_shelf import Shelf, Vault, is_running
 from hived.memory import digest
 from hived.store import vaults as table
+from hived.store.database import Sql
 from hived.vaults import kinds
 from hived.vaults.passages import Passage, split
 from hived.vaults.source import Document
 
 # Adding a slice to the index holds the event loop for about a millisecond.
 _SLICE = 256
-_LINKED_AT_ONCE = 16
+_VECTOR = np.dtype("<f2")
 
 
 class _Plan(NamedTuple):
@@ -73,46 +74,47 @@ async def _index(shelf: Shelf, vault: Vault) -> None:
 
 
 async def _catch_up(shelf: Shelf, vault: Vault, target: VaultIndex, version: int) -> None:
-    services, source = shelf.services, vault.source
-    model = services.embedder.encoder.fingerprint
-    plan = await services.read(shelf.org, partial(_plan, source.id, model, version, target.passages(source.id)))
+    core, source = shelf.core, vault.source
+    async with shelf.heavy_slots:
+        plan = await core.read(partial(_plan, shelf, source.id, version, target.passages(source.id)))
     if plan is None:
         await shelf.change(lambda _: None)
         return
     target.remove(source.id, plan.gone)
     for start in range(0, len(plan.new), _SLICE):
         passages, keys = zip(*plan.new[start : start + _SLICE], strict=True)
-        if missing := {
-            key: passage.searched for passage, key in zip(passages, keys, strict=True) if key not in plan.vectors
-        }:
-            made = await services.embedder.passages(shelf.org, list(missing.values()))
-            fresh = {key: vector.tobytes() for key, vector in zip(missing, made.astype(np.float16), strict=True)}
-            await shelf.change(partial(Records.keep_vectors, source_id=source.id, model=model, vectors=fresh))
+        texts = {key: passage.searched for passage, key in zip(passages, keys, strict=True) if key not in plan.vectors}
+        if texts:
+            made = await core.embedder.passages(shelf.org, list(texts.values()))
+            fresh = {key: vector.tobytes() for key, vector in zip(texts, made.astype(_VECTOR), strict=True)}
+            await shelf.change(partial(Records.keep_vectors, source_id=source.id, model=core.model, vectors=fresh))
             plan.vectors.update(fresh)
-        vectors = np.frombuffer(b"".join(plan.vectors[key] for key in keys), np.float16).reshape(len(keys), -1)
-        target.add(source.id, await services.off_loop(Prepared.of, source.label, passages, vectors, services.counter))
+        vectors = np.frombuffer(b"".join(plan.vectors[key] for key in keys), _VECTOR).reshape(len(keys), -1)
+        async with shelf.heavy_slots:
+            prepared = await asyncio.to_thread(Prepared.of, source.label, passages, vectors, core)
+        target.add(source.id, prepared)
     target.versions[source.id] = version
     if not shelf.is_embedded(vault):
-        await shelf.change(lambda r: table.mark_embedded(r.sql, r.org, source.id, version, model, plan.unused))
+        await shelf.change(lambda r: table.mark_embedded(r.sql, r.org, source.id, version, core.model, plan.unused))
 
 
-def _plan(source_id: str, model: str, version: int, indexed: Iterable[Passage], records: Records) -> _Plan | None:
-    """None when the store has moved on from that version of the copy."""
-    cached = table.copies(records.sql, records.org).get(source_id)
+def _plan(shelf: Shelf, source_id: str, version: int, indexed: Iterable[Passage], sql: Sql) -> _Plan | None:
+    """None when the store has moved on from that version of the copy. Runs in a thread."""
+    cached = table.copies(sql, shelf.org).get(source_id)
     if cached is None or cached.digest != version:
         return None
-    vectors = table.vectors(records.sql, records.org, source_id, model)
-    documents = table.documents(records.sql, records.org, source_id)
-    keys = {passage: digest(passage.searched) for row in documents for passage in split(Document(*row))}
+    vectors = table.vectors(sql, shelf.org, source_id, shelf.core.model)
+    passages = (passage for row in table.documents(sql, shelf.org, source_id) for passage in split(Document(*row)))
+    keys = {passage: digest(passage.searched) for passage in shelf.core.pacer.in_thread(passages)}
     kept = {passage for passage in indexed if keys.get(passage) in vectors}
+    new = [(passage, key) for passage, key in keys.items() if passage not in kept]
     # Those that have a vector go first, so that an interrupted indexing is soon back where it was.
-    new = sorted(
-        ((passage, key) for passage, key in keys.items() if passage not in kept), key=lambda p: p[1] not in vectors
-    )
+    new.sort(key=lambda pair: pair[1] not in vectors)
     return _Plan([passage for passage in indexed if passage not in kept], new, vectors, vectors.keys() - keys.values())
 
 
 async def _link(shelf: Shelf, target: VaultIndex) -> None:
     vectors = target.collection.vectors
     while vectors.unlinked and shelf.index is target:
-        await shelf.services.off_loop(vectors.linking(_LINKED_AT_ONCE))
+        async with shelf.heavy_slots:
+            await asyncio.to_thread(vectors.link, 4 if shelf.core.pacer.contested else 32)

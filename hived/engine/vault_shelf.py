@@ -5,23 +5,22 @@ The store is the truth. Every change ends by reading the list back in its own tr
 
 import asyncio
 from collections.abc import Callable, Coroutine
-from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
 import structlog
 
 from hived import metrics
-from hived.clock import HOUR, SECOND, Clock
-from hived.embedding.embedder import Embedder
+from hived.clock import HOUR, SECOND
+from hived.engine.core import Core
 from hived.engine.vault_index import VaultIndex
 from hived.engine.vault_records import Listing, Records, no_such_vault
 from hived.errors import HivedError
-from hived.payload.tokens import TokenCounter
-from hived.store.database import Database
+from hived.logs import describe
+from hived.store.database import Sql
 from hived.store.vaults import Cached
 from hived.vaults.access import Access
-from hived.vaults.source import Source, Status
+from hived.vaults.source import FetchFailed, Source, Status
 
 T = TypeVar("T")
 
@@ -29,27 +28,6 @@ FIRST_RETRY = 60 * SECOND
 MAX_FETCHES = 8
 
 _log = structlog.get_logger()
-
-
-@dataclass(frozen=True)
-class Services:
-    """What every shelf works with."""
-
-    database: Database
-    embedder: Embedder
-    counter: TokenCounter
-    clock: Clock
-    workers: Executor
-
-    async def off_loop(self, work: Callable[..., T], *arguments: object) -> T:
-        return await asyncio.get_running_loop().run_in_executor(self.workers, work, *arguments)
-
-    async def read(self, org: str, query: Callable[[Records], T]) -> T:
-        def run() -> T:
-            with self.database.reading() as sql:
-                return query(Records(sql, org, self.clock()))
-
-        return await self.off_loop(run)
 
 
 class Section(NamedTuple):
@@ -81,8 +59,9 @@ class Vault:
 
 
 class Shelf:
-    def __init__(self, org: str, access: Access, services: Services) -> None:
-        self.org, self.access, self.services = org, access, services
+    def __init__(self, org: str, access: Access, core: Core, heavy_slots: asyncio.Semaphore) -> None:
+        self.org, self.access, self.core = org, access, core
+        self.heavy_slots = heavy_slots  # Shared by every shelf.
         self.vaults: dict[str, Vault] = {}  # In the order added.
         self.index: VaultIndex | None = None
         self.searched = False  # Since the last hourly pass.
@@ -106,7 +85,7 @@ class Shelf:
         return list(found.values())
 
     def is_embedded(self, vault: Vault) -> bool:
-        return vault.cached is not None and vault.cached.model == self.services.embedder.encoder.fingerprint
+        return vault.cached is not None and vault.cached.model == self.core.model
 
     def status(self, vault: Vault) -> Status:
         if vault.error:
@@ -116,14 +95,13 @@ class Shelf:
     async def change(self, work: Callable[[Records], T]) -> T:
         """Commits `work` and follows it, even if the caller gives up in between."""
 
-        def run() -> tuple[T, Listing]:
-            with self.services.database.writing() as sql:
-                records = Records(sql, self.org, self.services.clock())
-                return work(records), records.listing()
+        def run(sql: Sql) -> tuple[T, Listing]:
+            records = Records(sql, self.org, self.core.clock())
+            return work(records), records.listing()
 
         async def commit_and_follow() -> T:
             async with self._changing:
-                result, listing = await self.services.off_loop(run)
+                result, listing = await self.core.transact(run)
                 self._follow(listing)
             return result
 
@@ -138,14 +116,18 @@ class Shelf:
             except Exception as error:  # noqa: BLE001 - nobody awaits this, and the vault shows the failure.
                 # Another library's message could quote the URL or the text.
                 known = isinstance(error, HivedError)
-                vault.fail(str(error) if known else "It could not be read as text.", self.services.clock())
-                metrics.BACKGROUND_FAILURES.labels(job).inc()
-                _log.warning("vault job failed", job=job, vault=vault.source.id, error=type(error).__name__)
+                vault.fail(str(error) if known else "It could not be read as text.", self.core.clock())
+                if isinstance(error, FetchFailed):
+                    # A source that is down is its organisation's trouble, and must not page the operator.
+                    _log.info("vault not fetched", vault=vault.source.id)
+                else:
+                    metrics.BACKGROUND_FAILURES.labels(job).inc()
+                    _log.error("background job failed", job=job, vault=vault.source.id, **describe(error))
 
         return self._start(guarded())
 
     def loaded_index(self) -> VaultIndex:
-        self.index = self.index or VaultIndex(self.services.embedder.encoder.dimensions)
+        self.index = self.index or VaultIndex(self.core.embedder.encoder.dimensions)
         return self.index
 
     def unload_if(self, wanted: bool) -> None:

@@ -2,19 +2,17 @@
 
 import asyncio
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-from hived.clock import Clock
-from hived.embedding.embedder import Embedder
-from hived.engine.vault_records import no_such_vault
+from hived.engine.core import Core
+from hived.engine.jobs import repeat
+from hived.engine.vault_records import Records, no_such_vault
 from hived.engine.vault_refresh import refresh
-from hived.engine.vault_shelf import Services, Shelf, Vault
+from hived.engine.vault_shelf import Shelf, Vault
 from hived.errors import InvalidArgument
 from hived.memory import name, new_id
-from hived.payload.tokens import TokenCounter
+from hived.store import accounts
 from hived.store import vaults as table
-from hived.store.database import Database
 from hived.store.vaults import Cached
 from hived.vaults import kinds
 from hived.vaults.access import Rules
@@ -37,33 +35,26 @@ class Report(NamedTuple):
 
 
 class Vaults:
-    def __init__(
-        self, rules: Rules, database: Database, embedder: Embedder, counter: TokenCounter, clock: Clock
-    ) -> None:
-        self._rules = rules
-        self._workers = ThreadPoolExecutor(max_workers=4, thread_name_prefix="hived-vaults")
-        self._services = Services(database, embedder, counter, clock, self._workers)
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._rules = Rules(core.settings)
+        # Splitting a large folder takes seconds, on threads that the store's readers need too.
+        self._heavy_slots = asyncio.Semaphore(2)
         self._hourly: asyncio.Task[None] | None = None
         self.shelves: dict[str, Shelf] = {}
 
     async def start(self) -> None:
         """Loads every list, and starts checking the sources again in the background."""
-
-        def prepare() -> list[str]:
-            with self._services.database.writing() as sql:
-                table.create_tables(sql)
-                return table.orgs_with_sources(sql)
-
-        for org in await self._services.off_loop(prepare):
+        await self._core.transact(lambda sql: sql.run(table.TABLES))
+        for org in await self._core.read(table.orgs_with_sources):
             await self._load(org)
-        self._hourly = asyncio.create_task(self._refresh_hourly())
+        self._hourly = asyncio.create_task(repeat("refresh vaults", REFRESH_INTERVAL_S, self.refresh_all, first_s=0))
 
     async def close(self) -> None:
         tasks = [task for shelf in self.shelves.values() for task in shelf.close()]
         if self._hourly and self._hourly.cancel():
             tasks.append(self._hourly)
         await asyncio.gather(*tasks, return_exceptions=True)
-        await asyncio.to_thread(self._workers.shutdown, cancel_futures=True)
 
     def drop(self, org: str) -> None:
         """Lets go of a deleted organisation, whose rows have gone with it."""
@@ -80,7 +71,7 @@ class Vaults:
         deadline = asyncio.get_running_loop().time() + ADD_WAIT_S
         shelf = self.shelves.get(org) or await self._load(org)
         pointer = kinds.locate(kind, reference, base_url, shelf.access)
-        now = self._services.clock()
+        now = self._core.clock()
         source = Source(new_id(now), pointer, name("label", label.strip()), _targets(agents), now)
         await kinds.admit(pointer, shelf.access)
         source = await shelf.change(lambda records: records.add(source, actor))
@@ -109,7 +100,7 @@ class Vaults:
 
     async def events(self, org: str, before: int, limit: int) -> list[Event]:
         """The latest first."""
-        return await self._services.read(org, lambda records: records.events(before, limit))
+        return await self._core.read(lambda sql: Records(sql, org, self._core.clock()).events(before, limit))
 
     async def refresh_all(self) -> None:
         """Fetches every source again, and unloads the indexes that nobody has searched since the last time."""
@@ -124,14 +115,9 @@ class Vaults:
 
         await asyncio.gather(*(work() for _ in range(_ORGS_REFRESHED_AT_ONCE)))
 
-    async def _refresh_hourly(self) -> None:
-        while True:
-            await self.refresh_all()
-            await asyncio.sleep(REFRESH_INTERVAL_S)
-
     async def _load(self, org: str) -> Shelf:
-        access = await self._services.read(org, lambda records: records.access(self._rules))
-        shelf = self.shelves.setdefault(org, Shelf(org, access, self._services))
+        access = self._rules.access((await self._core.read(lambda sql: accounts.org(sql, org))).name)
+        shelf = self.shelves.setdefault(org, Shelf(org, access, self._core, self._heavy_slots))
         await shelf.change(lambda records: records.erase_disallowed(access))
         return shelf
 

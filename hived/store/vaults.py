@@ -11,17 +11,23 @@ from hived.store.schema import LONG
 # This layer does not know the vault types, so a source is a row of these columns.
 _SOURCE_COLUMNS = "id TEXT, kind TEXT, reference TEXT, base_url TEXT, label TEXT, agents TEXT, create_time BIGINT"
 
-_TABLES = (
-    f"vault_sources (org TEXT, place BIGINT, {_SOURCE_COLUMNS})",
-    f"vault_events (org TEXT, number BIGINT, type TEXT, actor TEXT, time BIGINT, {_SOURCE_COLUMNS})",
-    f"""vault_copies (
-        org TEXT, source TEXT, opening TEXT {LONG}, characters BIGINT, digest BIGINT, fetch_time BIGINT, grants TEXT,
-        warnings TEXT {LONG}, model TEXT
-    )""",
-    f"vault_documents (org TEXT, source TEXT, path TEXT, digest BIGINT, content TEXT {LONG})",
-    # `passage` is a digest of the text that was embedded, so a vector outlives edits to the rest of its source.
-    f"vault_vectors (org TEXT, source TEXT, passage BIGINT, model TEXT, vector BYTEA {LONG})",
-)
+TABLES = f"""
+CREATE TABLE IF NOT EXISTS vault_sources (org TEXT, place BIGINT, {_SOURCE_COLUMNS});
+
+CREATE TABLE IF NOT EXISTS vault_events (
+    org TEXT, number BIGINT, type TEXT, actor TEXT, time BIGINT, {_SOURCE_COLUMNS}
+);
+
+CREATE TABLE IF NOT EXISTS vault_copies (
+    org TEXT, source TEXT, opening TEXT {LONG}, characters BIGINT, digest BIGINT, fetch_time BIGINT, grants TEXT,
+    warnings TEXT {LONG}, model BIGINT
+);
+
+CREATE TABLE IF NOT EXISTS vault_documents (org TEXT, source TEXT, path TEXT, digest BIGINT, content TEXT {LONG});
+
+-- `passage` is a digest of the text that was embedded, so a vector outlives edits to the rest of its source.
+CREATE TABLE IF NOT EXISTS vault_vectors (org TEXT, source TEXT, passage BIGINT, model BIGINT, vector BYTEA {LONG});
+"""
 _OF_SOURCE = "WHERE org = ? AND source = ?"
 
 
@@ -52,15 +58,10 @@ class Cached(NamedTuple):
     fetch_time: int
     grants: tuple[str, ...]
     warnings: tuple[str, ...]
-    model: str = ""  # The fingerprint of the encoder that has embedded all of it, if one has.
+    model: int = 0  # The digest of the encoder that has embedded all of it, if one has.
 
 
 _SOURCE = ", ".join(SourceRow._fields)
-
-
-def create_tables(sql: Sql) -> None:
-    for table in _TABLES:
-        sql.run(f"CREATE TABLE IF NOT EXISTS {table}")
 
 
 def orgs_with_sources(sql: Sql) -> list[str]:
@@ -133,15 +134,15 @@ def set_documents(sql: Sql, org: str, source: str, texts: Mapping[int, tuple[str
     sql.insert("vault_documents", [(org, source, texts[new][0], new, texts[new][1]) for new in texts.keys() - stored])
 
 
-def vectors(sql: Sql, org: str, source: str, model: str) -> dict[int, bytes]:
+def vectors(sql: Sql, org: str, source: str, model: int) -> dict[int, bytes]:
     return dict(sql.rows(f"SELECT passage, vector FROM vault_vectors {_OF_SOURCE} AND model = ?", org, source, model))
 
 
-def add_vectors(sql: Sql, org: str, source: str, model: str, new: Mapping[int, bytes]) -> None:
+def add_vectors(sql: Sql, org: str, source: str, model: int, new: Mapping[int, bytes]) -> None:
     sql.insert("vault_vectors", [(org, source, passage, model, vector) for passage, vector in new.items()])
 
 
-def mark_embedded(sql: Sql, org: str, source: str, digest: int, model: str, unused: Iterable[int]) -> None:
+def mark_embedded(sql: Sql, org: str, source: str, digest: int, model: int, unused: Iterable[int]) -> None:
     """Records that the copy with that digest has all its vectors, and drops every other. A newer copy is left alone."""
     if sql.rows(f"SELECT 1 FROM vault_copies {_OF_SOURCE} AND digest = ?", org, source, digest):
         sql.run(f"UPDATE vault_copies SET model = ? {_OF_SOURCE}", model, org, source)

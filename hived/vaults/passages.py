@@ -39,11 +39,10 @@ class Passage:
         return f"{' > '.join(titles)}\n{self.text}".lstrip()
 
 
-def split(document: Document) -> list[Passage]:
-    pieces = ((headings, piece) for headings, body in _sections(document.text) for piece in _pieces(body))
-    passages = [Passage(document.path, headings, piece) for headings, piece in pieces]
-    # In a file of comments, such as a shell script's, every line looks like a heading.
-    return passages or [Passage(document.path, (), piece) for piece in _pieces(document.text)]
+def split(document: Document) -> Iterator[Passage]:
+    for headings, body in _sections(document.text):
+        for piece in _pieces(body):
+            yield Passage(document.path, headings, piece)
 
 
 def _sections(text: str) -> Iterator[tuple[tuple[str, ...], str]]:

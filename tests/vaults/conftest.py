@@ -1,6 +1,9 @@
 import pytest
 
+from tests.daemons import ThreadedDaemon
 from tests.vaults.web import Site
+
+_NAMES = [f"library-{number}" for number in range(60)]
 
 
 @pytest.fixture
@@ -13,3 +16,40 @@ def site():
 def other_site():
     with Site() as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def _open_daemon(tmp_path_factory):
+    """A daemon that may fetch from loopback, and organisations that each have a root."""
+    base = tmp_path_factory.mktemp("vaults")
+    roots = [f"{name}={base / name}" for name in _NAMES]
+    daemon = ThreadedDaemon(base / "data", vault_allow_host=["127.0.0.1"], vault_root=roots)
+    yield daemon, iter(_NAMES)
+    daemon.stop()
+
+
+@pytest.fixture
+def team(_open_daemon):
+    daemon, names = _open_daemon
+    return daemon.new_org(next(names))
+
+
+@pytest.fixture
+def notes(team):
+    """An empty folder that `team` may add."""
+    folder = team.daemon.data_dir.parent / team.name / "notes"
+    folder.mkdir(parents=True)
+    return folder
+
+
+@pytest.fixture
+def embedded(monkeypatch):
+    """`embedded(daemon)` gives a list of the passages that it embeds from then on."""
+
+    def watch(daemon):
+        embedder, texts = daemon.engine.core.embedder, []
+        passages = embedder.passages
+        monkeypatch.setattr(embedder, "passages", lambda org, new: texts.extend(new) or passages(org, new))
+        return texts
+
+    return watch

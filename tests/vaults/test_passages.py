@@ -61,7 +61,7 @@ LINES = st.sampled_from(
 @given(st.lists(LINES, max_size=12))
 def test_no_word_is_lost_and_no_passage_is_too_long(lines):
     words = [f"w{n}w" for n, line in enumerate(lines) if "W" in line]
-    passages = split(Document("", "\n".join(line.replace("W", f"w{n}w") for n, line in enumerate(lines))))
+    passages = list(split(Document("", "\n".join(line.replace("W", f"w{n}w") for n, line in enumerate(lines)))))
     assert all(0 < len(passage.text.encode()) <= MAX_PASSAGE_BYTES for passage in passages)
     assert all(any(word in passage.searched for passage in passages) for word in words)
 
