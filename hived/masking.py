@@ -31,7 +31,8 @@ _PLACEHOLDER = re.compile(
     | %\w+%$ | %s$ | <[\w\ .-]*(>|$) | \{[\w.]*\}$ | \[[\w\ ]*\]$ | !(vault|secret|Ref|Sub)
     | (~|\.\.?|/[a-z.][a-z\d_.-]*|/Users|/path)/ | [A-Z]:\\ | (https?|file|arn|op|vault|env):
     | (?i: x{3,}$ | (your|insert|replace)[_ -] | (path/to/) | (none|null|nil|true|false|yes|no|on|off|undefined|empty
-      |redacted|masked|hidden|required|optional|missing|invalid|incorrect|expired|unset|str|string|bytes|write|read|pwd)$ )
+      |redacted|masked|hidden|required|optional|missing|invalid|incorrect|expired|unset|str|string
+      |bytes|write|read|pwd)$ )
     | ([A-Z]+_)*(PASSWORD|PASS|SECRET|TOKEN|KEY)(_HERE)?$"""
 )
 _CODE = re.compile(r"[A-Za-z_][\w.:]*[(\[]|[A-Za-z_]+(\.[A-Za-z_]\w*)+$")

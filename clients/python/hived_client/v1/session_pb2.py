@@ -27,7 +27,7 @@ from hived_client.v1 import memory_pb2 as hived_dot_v1_dot_memory__pb2
 from hived_client.v1 import options_pb2 as hived_dot_v1_dot_options__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16hived/v1/session.proto\x12\x08hived.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x15hived/v1/memory.proto\x1a\x16hived/v1/options.proto\"\x86\x01\n\x14IngestSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nsource_ref\x18\x03 \x01(\t\x12)\n\x08messages\x18\x04 \x03(\x0b\x32\x17.google.protobuf.Struct\x12\x0f\n\x07\x64ry_run\x18\x05 \x01(\x08\"\x8b\x01\n\x15IngestSessionResponse\x12\"\n\x08memories\x18\x01 \x03(\x0b\x32\x10.hived.v1.Memory\x12\x12\n\nduplicates\x18\x02 \x01(\x05\x12\x11\n\textractor\x18\x03 \x01(\t\x12\x17\n\x0f\x66\x61llback_reason\x18\x04 \x01(\t\x12\x0e\n\x06masked\x18\x05 \x03(\t2\x93\x01\n\x0eSessionService\x12\x80\x01\n\rIngestSession\x12\x1e.hived.v1.IngestSessionRequest\x1a\x1f.hived.v1.IngestSessionResponse\".\x90\x02\x02\xe2\x84\x1c\'\n\x0b\x63ontributor\x12\x18POST /v1/sessions:ingestB\x12Z\x10hived/v1;hivedv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16hived/v1/session.proto\x12\x08hived.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x15hived/v1/memory.proto\x1a\x16hived/v1/options.proto\"\x86\x01\n\x14IngestSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nsource_ref\x18\x03 \x01(\t\x12)\n\x08messages\x18\x04 \x03(\x0b\x32\x17.google.protobuf.Struct\x12\x0f\n\x07\x64ry_run\x18\x05 \x01(\x08\"\x9c\x01\n\x15IngestSessionResponse\x12\"\n\x08memories\x18\x01 \x03(\x0b\x32\x10.hived.v1.Memory\x12\x12\n\nduplicates\x18\x02 \x01(\x05\x12\x11\n\textractor\x18\x03 \x01(\t\x12\x17\n\x0f\x66\x61llback_reason\x18\x04 \x01(\t\x12\x0e\n\x06masked\x18\x05 \x03(\t\x12\x0f\n\x07omitted\x18\x06 \x01(\x05\x32\x93\x01\n\x0eSessionService\x12\x80\x01\n\rIngestSession\x12\x1e.hived.v1.IngestSessionRequest\x1a\x1f.hived.v1.IngestSessionResponse\".\x90\x02\x02\xe2\x84\x1c\'\n\x0b\x63ontributor\x12\x18POST /v1/sessions:ingestB\x12Z\x10hived/v1;hivedv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -40,7 +40,7 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_INGESTSESSIONREQUEST']._serialized_start=114
   _globals['_INGESTSESSIONREQUEST']._serialized_end=248
   _globals['_INGESTSESSIONRESPONSE']._serialized_start=251
-  _globals['_INGESTSESSIONRESPONSE']._serialized_end=390
-  _globals['_SESSIONSERVICE']._serialized_start=393
-  _globals['_SESSIONSERVICE']._serialized_end=540
+  _globals['_INGESTSESSIONRESPONSE']._serialized_end=407
+  _globals['_SESSIONSERVICE']._serialized_start=410
+  _globals['_SESSIONSERVICE']._serialized_end=557
 # @@protoc_insertion_point(module_scope)

@@ -24,15 +24,17 @@ class IngestSessionRequest(_message.Message):
     def __init__(self, session: _Optional[str] = ..., agent: _Optional[str] = ..., source_ref: _Optional[str] = ..., messages: _Optional[_Iterable[_Union[_struct_pb2.Struct, _Mapping]]] = ..., dry_run: _Optional[bool] = ...) -> None: ...
 
 class IngestSessionResponse(_message.Message):
-    __slots__ = ("memories", "duplicates", "extractor", "fallback_reason", "masked")
+    __slots__ = ("memories", "duplicates", "extractor", "fallback_reason", "masked", "omitted")
     MEMORIES_FIELD_NUMBER: _ClassVar[int]
     DUPLICATES_FIELD_NUMBER: _ClassVar[int]
     EXTRACTOR_FIELD_NUMBER: _ClassVar[int]
     FALLBACK_REASON_FIELD_NUMBER: _ClassVar[int]
     MASKED_FIELD_NUMBER: _ClassVar[int]
+    OMITTED_FIELD_NUMBER: _ClassVar[int]
     memories: _containers.RepeatedCompositeFieldContainer[_memory_pb2.Memory]
     duplicates: int
     extractor: str
     fallback_reason: str
     masked: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, memories: _Optional[_Iterable[_Union[_memory_pb2.Memory, _Mapping]]] = ..., duplicates: _Optional[int] = ..., extractor: _Optional[str] = ..., fallback_reason: _Optional[str] = ..., masked: _Optional[_Iterable[str]] = ...) -> None: ...
+    omitted: int
+    def __init__(self, memories: _Optional[_Iterable[_Union[_memory_pb2.Memory, _Mapping]]] = ..., duplicates: _Optional[int] = ..., extractor: _Optional[str] = ..., fallback_reason: _Optional[str] = ..., masked: _Optional[_Iterable[str]] = ..., omitted: _Optional[int] = ...) -> None: ...

@@ -1,0 +1,89 @@
+"""Compares runs of a check, and judges what one shows. Pure."""
+
+import re
+from posixpath import basename
+
+from hived.transcripts.shell import Effect, Part
+from hived.transcripts.steps import Step
+
+Key = tuple[str, ...]
+
+_MISSING = re.compile(
+    r"(?i)not found|no module named|cannot find (?:module|package)|not installed|no such file|EAI_AGAIN"
+)
+_RUNS_CODE = re.compile(r"(?:python|node|ruby|php|java|go|cargo|make|npm|yarn|pnpm|mvn|gradle|dotnet)[\d.w]*")
+# A syntax check passes on wrong code too.
+_VALIDATOR = re.compile(
+    r" -t$|configtest|py_compile|compileall|--check|--noEmit|validate|lint|flake8|ruff|mypy|vet\b|fmt"
+)
+_OPTION = re.compile(r"(?<!\S)(?:--[\w-]+\S*|[A-Z_]+=\S+)")
+_LOOKS_AWAY = re.compile(r"--(?:deselect|ignore|insecure|no-verify|skip|verbose|tb|no-pager|quiet)")
+_TESTS = "tests"
+
+
+def key(probe: Part) -> Key:
+    """Equal for two runs of one check. Tests are known by the first file or folder that they select."""
+    if probe.runs_tests:
+        selected = (
+            word
+            for word in probe.words[1:]
+            if re.search(r"[/.]", word) and not word.endswith(("manage.py", "runtests.py"))
+        )
+        return _TESTS, next(selected, "").partition("::")[0].lstrip("./")
+    program = re.sub(r"[\d.]+$", "", probe.words[0])
+    return (program, probe.script) if probe.script else (program, *(word.rstrip("/") for word in probe.words[1:4]))
+
+
+def latest_run(runs: dict[Key, Step], probe: Part) -> Step | None:
+    """The run that this one repeats. A wider or narrower selection of tests repeats one that failed."""
+    wanted = key(probe)
+    if wanted in runs or wanted[0] != _TESTS:
+        return runs.get(wanted)
+    failed = ((other[1], step) for other, step in reversed(runs.items()) if other[0] == _TESTS and step.failed)
+    named = basename(wanted[1])
+    return next(
+        (
+            step
+            for path, step in failed
+            if path.startswith(wanted[1])
+            or (wanted[1].startswith(path) and any(named in line for line in step.output.errors))
+        ),
+        None,
+    )
+
+
+def lacks_something(step: Step) -> bool:
+    """Whether it failed for want of a program, a package or a file."""
+    return bool(_MISSING.search(step.output.error))
+
+
+def could_not_run(step: Step) -> bool:
+    """The check's own program is missing, which says nothing about an edit."""
+    program = re.escape(step.probe.words[0]) if step.probe else ""
+    return lacks_something(step) and bool(re.search(rf"\b{program}(?:: (?:command )?not found|'?$)", step.output.error))
+
+
+def has_new_options(now: Part, before: Part) -> bool:
+    """Whether it is the same command with an option more, and not one that only hides the failure."""
+    added = set(_OPTION.findall(now.text.partition("|")[0])) - set(_OPTION.findall(before.text))
+    return now.words == before.words and any(not _LOOKS_AWAY.match(option) for option in added)
+
+
+def shows_working(check: Step, before: Step | None, symptoms: list[Step]) -> bool:
+    """For a check that had not failed before the change. `before` is its run from that time."""
+    probe = check.probe
+    if (
+        check.failed
+        or not probe
+        or probe.effect is not Effect.CHECK
+        or _VALIDATOR.search(probe.text)
+        or probe.words[0] == "git"
+    ):
+        return False
+    if before:
+        # What printed the same before the change says nothing about it.
+        return before.output.signature != check.output.signature
+    if probe.runs_tests:
+        # Nor do other tests than those that failed.
+        return not any(step.probe and step.probe.runs_tests and not lacks_something(step) for step in symptoms)
+    return bool(probe.script or _RUNS_CODE.fullmatch(probe.words[0]) or check.output.healthy)

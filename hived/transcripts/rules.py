@@ -1,0 +1,257 @@
+"""The default extractor: writes a problem's findings from its outcome, with no model. Pure.
+
+It quotes and never composes: a command or a line of code in backticks stands in the run, character for character.
+"""
+
+import re
+from collections.abc import Iterator
+
+from hived.transcripts import edits, files, output, prose, shell
+from hived.transcripts.changes import Change
+from hived.transcripts.edits import Edit
+from hived.transcripts.findings import MAX_CHARS, MAX_PER_PROBLEM, Finding, best, finding, shortened
+from hived.transcripts.fixes import Fix, Outcome
+from hived.transcripts.run import Problem, Run
+from hived.transcripts.steps import Step
+
+_OPERATING_SYSTEM = re.compile(r'(?m)^(?:PRETTY_NAME="|Description:\t)([\w .()/-]{4,60})"?$')
+# A user's long message is a prompt's template or a pasted report, whose rules are not lessons.
+_MAX_PERSONAL_CHARS = 600
+
+
+def extract(run: Run, problem: Problem, outcome: Outcome) -> list[Finding]:
+    task, is_issue = prose.task_text(problem.ask.text)
+    title = _capital(shortened(prose.title(task, is_issue), 170))
+    found: list[Finding] = []
+    troubled = is_issue or bool(prose.TROUBLE.search(task[:600]))
+    main = [fix for fix in outcome.fixes if not fix.aside]
+    for fix in outcome.fixes:
+        cause = _cause(run, problem, fix, outcome)
+        if (
+            fix.symptom
+            or troubled
+            or any(re.search(r"(?i)\bfixed\b|root cause", said.text) for said in problem.talk[-1:])
+        ):
+            reported = output.read(task) if fix in main[:1] and len(task.splitlines()) > 1 else None
+            found += _repair(
+                problem,
+                fix,
+                "" if fix.aside else title,
+                cause,
+                reported.error if reported and not reported.rank else "",
+            )
+        else:
+            found += _chore(problem, fix, title)
+    if (step := outcome.unfixed) and (troubled or outcome.refuted):
+        cause = (
+            "" if outcome.attempts else prose.cause(said.text for said in problem.talk[::-1][:3] if not said.by_user)
+        )
+        content = _sentences(title and f"Not fixed: {title}", _failure(step), cause and _capital(shortened(cause, 220)))
+        found.append(finding("error", content, {problem.ask.number, *step.numbers}))
+    return best([*found, *_notes(run, problem, found)], MAX_PER_PROBLEM)
+
+
+def _repair(problem: Problem, fix: Fix, title: str, cause: str, reported: str) -> Iterator[Finding]:
+    error = shortened(fix.symptom.output.error if fix.symptom else "", 180) or shortened(reported, 180)
+    if not (title or error or cause):
+        return
+    changes = _telling(fix.changes)
+    # People search by what they see, which may be a status far from the telling line.
+    seen = fix.cured.output.error if fix.cured and fix.cured is not fix.symptom else ""
+    quoted = [f'"{line}"' for line in dict.fromkeys((seen * (len(seen) <= 80), error)) if line not in title]
+    opening = _sentences(title, bool(quoted) and f"Error: {' and '.join(quoted)}")
+    remedy = f"Fix: {_described(changes, max(MAX_CHARS - len(opening) - min(len(cause), 120) - 20, 200))}"
+    room = min(MAX_CHARS - len(opening) - len(remedy) - 12, 260)
+    content = _sentences(opening, cause and room > 60 and f"Cause: {shortened(cause, room)}", remedy)
+    steps = [change.step for change in changes] + [step for step in (fix.symptom, fix.cured, fix.proof) if step]
+    numbers = {problem.ask.number}.union(*(step.numbers for step in steps))
+    verification = "verified" if fix.proof else "assumed"
+    yield finding("resolution", content, numbers, verification)
+    if fix.aside:
+        return
+    # An edit is of no use without its problem. A command can be.
+    for change in [
+        change
+        for change in changes
+        if not isinstance(change.act, Edit) and not change.path and not change.activates and not change.step.arguments
+    ][:1]:
+        assert not isinstance(change.act, Edit)
+        command, purpose = _code(change.act.text, 300), shortened(change.step.purpose, 120)
+        content = _sentences(
+            purpose and f"{purpose}: {command}", f"{'That' if purpose else command} was run to fix: {title or error}"
+        )
+        yield finding("command", content, change.step.numbers, verification)
+    if (step := fix.symptom) and step.output.rank < 2 and cause and not _runs_a_script(step):
+        yield finding("error", _sentences(_failure(step), f"Cause: {shortened(cause, 260)}"), step.numbers)
+
+
+def _chore(problem: Problem, fix: Fix, title: str) -> Iterator[Finding]:
+    """Work that repaired nothing still shows how such a thing is done here."""
+    changes = _telling(fix.changes)
+    # New code explains itself where it stands, and a line of it would not.
+    if title and not any(files.is_source(change.path) for change in changes):
+        commands = [change for change in changes if not isinstance(change.act, Edit)]
+        kind = "command" if commands == changes or not all(change.activates for change in commands) else "context"
+        numbers = {problem.ask.number}.union(*(change.step.numbers for change in changes))
+        content = _sentences(f"{title}: {_described(changes, MAX_CHARS - len(title) - 3)}")
+        yield finding(kind, content, numbers, "verified" if fix.proof else "assumed")
+
+
+def _telling(changes: list[Change]) -> list[Change]:
+    """The changes worth naming. Tests and notes go with a fix, but are the fix only when nothing else changed."""
+    core = [c for c in changes if not files.is_test(c.path) and not files.is_note(c.path)]
+    changes = core if any(not change.activates for change in core) else changes
+    if any(isinstance(change.act, Edit) for change in changes):
+        changes = [
+            c
+            for c in changes
+            if isinstance(c.act, Edit) or not re.match(r"(?:source|\.|export|conda activate) |.*install -e", c.act.text)
+        ]
+    kept: dict[tuple[str, ...], Change] = {}
+    for change in changes:
+        act = change.act
+        if isinstance(act, Edit):
+            # An edit of a line that an earlier one wrote takes that one's place.
+            for key, earlier in list(kept.items())[-20:]:
+                if (
+                    isinstance(earlier.act, Edit)
+                    and key[0] == act.path
+                    and (line := act.difference()[0])
+                    and line == earlier.act.difference()[1]
+                ):
+                    del kept[key]
+                    change = Change(change.step, Edit(act.path, earlier.act.old, act.new, function=act.function))
+        key = (act.path, act.new[:200]) if isinstance(act, Edit) else ("", act.text)
+        kept.pop(key, None)
+        kept[key] = change
+    return list(kept.values())
+
+
+def _described(changes: list[Change], limit: int) -> str:
+    """As many changes as fit, in order: each file's first, then the rest. A file that does not fit is still named."""
+    paths: set[str] = set()
+    priority = {}
+    for change in changes:
+        minor = isinstance(change.act, Edit) and (
+            change.path in paths or change.act.difference()[1].startswith(("import ", "from "))
+        )
+        priority[change] = 2 if minor else int(change.activates)
+        paths |= set() if minor else {change.path}
+    shown: dict[Change, str] = {}
+    for change in sorted(changes, key=priority.__getitem__)[:12]:
+        named = any(other.path == change.path for other in shown)
+        for text in (_change(change), "" if named or not change.path else f"edited {_short_path(change.path)}"):
+            if text and (not shown or sum(len(other) + 2 for other in shown.values()) + len(text) <= limit):
+                shown[change] = text
+                break
+    return shortened("; ".join(shown[change] for change in changes if change in shown), limit)
+
+
+def _change(change: Change) -> str:
+    act, step = change.act, change.step
+    if not isinstance(act, Edit):
+        if step.arguments:
+            return f"called {step.command} with {shortened(step.arguments, 200)}"
+        if not (act.path and "<<" in act.text):
+            return f"ran {_code(act.text, 240)}"
+        act = Edit(act.path, new=shell.heredoc(step.command), whole=True)
+    place = _short_path(act.path) + (f" ({act.function})" if act.function else "") or "the open file"
+    old, new = act.difference()
+    if old and new:
+        old, new = edits.differing_parts(old, new, 110)
+        return f"in {place} changed {_code(old, 110)} to {_code(new, 110)}"
+    if new:
+        lines = [_code(line, 100) for line in (act.added_lines() or [new])[: 3 if act.whole else 2]]
+        return f"wrote {place} with {', '.join(lines)}" if act.whole else f"in {place} added {', '.join(lines)}"
+    return f"in {place} removed {_code(old, 110)}" if old else f"edited {place}"
+
+
+def _cause(run: Run, problem: Problem, fix: Fix, outcome: Outcome) -> str:
+    """Looks first where the agent made the change, then in its summary, then back to the last failed attempt."""
+    first, last = fix.changes[0].step.number, fix.changes[-1].step.number
+    others = [change.step.number for change in outcome.attempts if not change.step.failed]
+    others += [change.step.number for other in outcome.fixes if other is not fix for change in other.changes]
+    start = max((number for number in others if number < first), default=0)
+    leading = problem.said_between(start + 1, first)[::-1][: 1 if fix.aside else 4]
+    closing = (
+        problem.said_between(last + 1)[-2:]
+        if len([f for f in outcome.fixes if not f.aside]) == 1 and not fix.aside
+        else []
+    )
+    cause = prose.cause(said.text for said in leading[:1] + closing[::-1] + leading[1:] if not said.by_user)
+    return "" if run.repeats(cause) else cause
+
+
+def _notes(run: Run, problem: Problem, found: list[Finding]) -> Iterator[Finding]:
+    seen = "\n".join([problem.ask.text, *(f"{step.command}\n{step.output.text}" for step in problem.steps[-200:])])
+    told = [prose.words(other.content) for other in found]
+    counts = {"learning": 0, "context": 0}
+    for said in [problem.ask, *problem.talk][::-1][:200]:
+        templated = len(said.text) > _MAX_PERSONAL_CHARS or prose.task_text(said.text)[0] != said.text
+        if templated if said.by_user else not problem.steps:
+            continue
+        # The agent's word for a fact needs output behind it. Talk with no work in it needs something concrete.
+        facts = [
+            fact
+            for fact in prose.facts(said.text)
+            if said.by_user or all(thing in seen for thing in prose.CONCRETE.findall(fact))
+        ]
+        lessons = [
+            lesson
+            for lesson in prose.lessons(said.text)
+            if problem.steps or prose.CONCRETE.search(lesson) or "`" in lesson
+        ]
+        for kind, sentence in [*(("learning", lesson) for lesson in lessons), *(("context", fact) for fact in facts)]:
+            words = prose.words(sentence)
+            if (
+                counts[kind] < 2
+                and not run.repeats(sentence)
+                and not any(len(words - other) <= len(words) // 4 for other in told)
+            ):
+                counts[kind] += 1
+                told.append(words)
+                yield finding(kind, _sentences(sentence if said.by_user else _unquoted(sentence, seen)), [said.number])
+    for step in problem.steps:
+        if re.search(r"os-release|lsb_release", step.command) and (match := _OPERATING_SYSTEM.search(step.output.text)):
+            yield finding("context", f"The server runs {match[1]}.", step.numbers)
+
+
+def _unquoted(sentence: str, seen: str) -> str:
+    """Backticks are kept for what was run or shown."""
+    return re.sub(r"`([^`]*)`", lambda span: span[0] if span[1] in seen else span[1], sentence)
+
+
+def _failure(step: Step) -> str:
+    error = shortened(step.output.error, 220)
+    if step.arguments or not step.probe or _runs_a_script(step):
+        return f'Error: "{error}"'
+    return f'{_code(step.probe.text, 140)} showed "{error}"'
+
+
+def _runs_a_script(step: Step) -> bool:
+    """A throwaway script means nothing to the next agent."""
+    return bool(step.probe and re.search(r"(?i)repro|<<| -[ce] ['\"].*import|/tmp/", step.probe.text))
+
+
+def _code(text: str, limit: int) -> str:
+    """The start of a command, as it stands. The mark of a cut stays outside the backticks."""
+    line = text.partition("\n")[0].rstrip(" \\")
+    kept = line if len(line) <= limit else line[:limit].rpartition(" ")[0] or line[:limit]
+    return (f"`` {kept} ``" if "`" in kept else f"`{kept}`") + ("" if kept == text else "…")
+
+
+def _short_path(path: str) -> str:
+    return path if len(path) <= 80 else "/".join(path.split("/")[-3:])[-80:]
+
+
+def _capital(text: str) -> str:
+    """Only a plain opening word: `nginx` and `web-01` keep their case."""
+    return (
+        text[0].upper() + text[1:] if re.match(r"(?:the|a|our|my|we|it|fix|add|set|install|why|there) ", text) else text
+    )
+
+
+def _sentences(*parts: str | bool) -> str:
+    return " ".join(
+        part if part.endswith((".", "…", "。")) else f"{part}." for part in parts if isinstance(part, str) and part
+    )
