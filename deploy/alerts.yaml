@@ -19,7 +19,7 @@ groups:
           summary: hived has restarted {{ $value }} times in half an hour.
           description: If it is being killed for memory, lower --working-set-mib or raise its limit.
 
-      # Callers' own mistakes, such as a wrong key or a spent allowance, are not the daemon's failures.
+      # Callers' own mistakes, such as a wrong key or a bad field, are not the daemon's failures.
       - alert: HivedCallsFailing
         expr: |
           sum by (job, instance) (rate(hived_errors_total{code=~"INTERNAL|UNAVAILABLE"}[5m]))
@@ -29,7 +29,16 @@ groups:
           severity: critical
         annotations:
           summary: hived is failing {{ $value | humanizePercentage }} of its calls.
-          description: The store or the embedder is failing, or the daemon is overloaded. Check its log and its disk.
+          description: The store or the embedder is failing. Check the daemon's log and its disk.
+
+      - alert: HivedTurningCallsAway
+        expr: sum by (job, instance) (rate(hived_errors_total{code="RESOURCE_EXHAUSTED"}[5m])) > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: hived has been refusing calls for a quarter of an hour.
+          description: A queue is full, or an organisation has spent its allowance, which hived orgs list would show.
 
       - alert: HivedRecallSlow
         expr: |

@@ -12,6 +12,8 @@ tests:
       - {series: 'hived_calls_total{job="hived", instance="well", method="Recall"}', values: 0+1000x30}
       - {series: 'hived_errors_total{job="hived", instance="sick", method="Recall", code="UNAVAILABLE"}', values: 0+50x30}
       - {series: 'hived_errors_total{job="hived", instance="sick", method="Recall", code="UNAUTHENTICATED"}', values: 0+120x30}
+      - {series: 'hived_errors_total{job="hived", instance="sick", method="Remember", code="RESOURCE_EXHAUSTED"}', values: 0+1x30}
+      - {series: 'hived_errors_total{job="hived", instance="well", method="Remember", code="RESOURCE_EXHAUSTED"}', values: 0x15 9x15}
       - {series: 'hived_errors_total{job="hived", instance="well", method="Recall", code="INVALID_ARGUMENT"}', values: 0+500x30}
       - {series: 'hived_call_seconds_bucket{job="hived", instance="sick", method="Recall", le="0.25"}', values: 0+90x30}
       - {series: 'hived_call_seconds_bucket{job="hived", instance="sick", method="Recall", le="1.0"}', values: 0+100x30}
@@ -32,6 +34,7 @@ tests:
           - {labels: '{alertname="HivedDown", instance="sick"}', value: 1}
           - {labels: '{alertname="HivedRestarting", instance="sick"}', value: 1}
           - {labels: '{alertname="HivedCallsFailing", instance="sick"}', value: 1}
+          - {labels: '{alertname="HivedTurningCallsAway", instance="sick"}', value: 1}
           - {labels: '{alertname="HivedRecallSlow", instance="sick"}', value: 1}
           - {labels: '{alertname="HivedQueueBacklog", instance="sick"}', value: 1}
           - {labels: '{alertname="HivedBackgroundTaskFailed", instance="sick"}', value: 1}
