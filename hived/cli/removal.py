@@ -3,7 +3,6 @@
 import sys
 from pathlib import Path
 from typing import Any
-from uuid import UUID
 
 import click
 
@@ -79,10 +78,8 @@ def restore(target: Target, what: str) -> None:
         backup.restore(Path(what), data_dir)
         show({"dataDir": str(data_dir)}, f"Restored. Serve it with `hived serve --data-dir {data_dir}`.")
         return
-    try:
-        UUID(what)
-    except ValueError:
-        raise InvalidArgument(f"{what} is neither a memory's id nor a backup file.") from None
+    if "." in what or "/" in what:
+        raise InvalidArgument(f"{what} is neither a memory's id nor a backup file.")
     with target.connect() as hive:
         memory = hive.restore(what)
     show(memory, memory_details(memory))

@@ -200,8 +200,10 @@ def export_file(hive: Client, file: str, format: str | None) -> None:
 @contextmanager
 def _replacing(path: Path) -> Iterator[IO[bytes] | gzip.GzipFile]:
     """A file that only its owner can read, and that takes the place of `path` once it is whole."""
-    if not path.parent.is_dir() or (path.exists() and not path.is_file()):
-        raise errors.InvalidArgument(f"Cannot write {path}. Name a regular file in a directory that exists.")
+    # /dev/stdout may lead to a regular file, which is not ours to replace.
+    is_stream = path.exists() and (not path.is_file() or (path.is_symlink() and path.is_relative_to("/dev")))
+    if is_stream or not path.parent.is_dir():
+        raise errors.InvalidArgument(f"Cannot write {path}. Name a file in a directory that exists, or - for a pipe.")
     path = path.resolve()
     with ExitStack() as stack:
         out = stack.enter_context(tempfile.NamedTemporaryFile(dir=path.parent, prefix=".hived-", delete=False))

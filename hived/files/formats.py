@@ -5,19 +5,20 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import PurePath
 
 from hived.errors import InvalidArgument
+from hived.files.json_text import json_values
 from hived.files.markdown import read_markdown
 from hived.files.mem0 import from_mem0, is_from_mem0
 from hived.files.records import to_record
 from hived.files.spreadsheet import read_csv, write_csv
-from hived.files.text import Notes, Records, json_objects, json_values
+from hived.files.text import Notes, Records
 from hived_client.v1.memory_pb2 import Memory
 
 
 def _read_json(lines: Iterator[str], notes: Notes) -> Records:
-    for line, value in json_values(lines):
-        if isinstance(value, dict) and (value.get("next") or value.get("nextPageToken")):
+    for top in json_values(lines):
+        if isinstance(top.value, dict) and (top.value.get("next") or top.value.get("nextPageToken")):
             notes["The JSON is a page of a longer list. See that you import the other pages too."] = None
-        for place, item in json_objects(line, value, ("results", "memories")):
+        for place, item in top.objects(("results", "memories")):
             yield place, from_mem0(item) if is_from_mem0(item) else item
 
 

@@ -1,7 +1,5 @@
 """What mem0's `get_all` returns, as hived's records."""
 
-from contextlib import suppress
-from datetime import date, timedelta
 from typing import Any
 
 _RENAMED = {
@@ -14,7 +12,7 @@ _RENAMED = {
     "session_id": "session",
     "created_at": "create_time",
     "updated_at": "write_time",
-    "expiration_date": "expire_time",
+    "expiration_date": "expiration_date",
     "metadata": "metadata",
 }
 # mem0 derives these from the other fields.
@@ -26,12 +24,8 @@ def is_from_mem0(item: dict[str, Any]) -> bool:
 
 
 def from_mem0(item: dict[str, Any]) -> dict[str, Any]:
-    record = {
+    return {
         _RENAMED.get(name, f"metadata.{name}"): value
         for name, value in item.items()
         if name not in _DERIVED and value not in (None, [])
     }
-    # In mem0 a memory lasts through the day of its expiration date.
-    with suppress(KeyError, TypeError, ValueError, OverflowError):
-        record["expire_time"] = f"{date.fromisoformat(record['expire_time']) + timedelta(days=1)}T00:00:00Z"
-    return record

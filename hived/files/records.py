@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from difflib import get_close_matches
 from functools import lru_cache
 from typing import Any
@@ -34,7 +34,7 @@ def _letters(name: str) -> str:
 
 _NAMES = {
     _letters(spelling): name
-    for name in (*FIELDS, *_TRANSIENT, "ttl", "verification")
+    for name in (*FIELDS, *_TRANSIENT, "ttl", "expiration_date", "verification")
     for spelling in (name, *_SYNONYMS.get(name, ()))
 }
 
@@ -77,7 +77,9 @@ class RecordReader:
             try:
                 if field is None:
                     self._set_extra(memory, name, value)
-                elif (earlier := seen.setdefault("expire_time" if field == "ttl" else field, name)) != name:
+                elif (
+                    earlier := seen.setdefault("expire_time" if field in ("ttl", "expiration_date") else field, name)
+                ) != name:
                     raise ValueError(f"gives the same field as {earlier!r}. Remove or rename one of them.")
                 else:
                     self._set(memory, field, value)
@@ -85,6 +87,8 @@ class RecordReader:
                 raise InvalidArgument(f"{place}: {name}: holds half of a surrogate pair, which is not text.") from None
             except ValueError as error:
                 raise InvalidArgument(f"{place}: {name}: {error}") from None
+        if not memory.history_id:
+            _tidy(memory)
         if not memory.content:
             others = (
                 f" It has only {', '.join(map(repr, record))}." if "content" not in map(field_named, record) else ""
@@ -102,14 +106,16 @@ class RecordReader:
         elif field == "ttl":
             memory.expire_time.FromDatetime(datetime.now(UTC))
             memory.expire_time.seconds += round(parse_duration(as_text(value)).total_seconds())
+        elif field == "expiration_date":
+            # As in mem0, and on a carton of milk, the day itself is still good.
+            whole_day = timedelta(days=":" not in as_text(value))
+            memory.expire_time.FromDatetime(self._times.read(as_text(value)) + whole_day)
         elif field.endswith("_time"):
             getattr(memory, field).FromDatetime(self._times.read(as_text(value)))
         elif field == "verification":
             memory.metadata[field] = as_text(value).strip().lower()
         elif field in ("kind", "state"):
             setattr(memory, field, as_text(value).strip().lower())
-        elif field == "id" and not _UUID.fullmatch(as_text(value)):
-            memory.metadata["source_id"] = as_text(value)
         else:
             setattr(memory, field, as_text(value))
 
@@ -124,6 +130,15 @@ class RecordReader:
                 raise ValueError(f"no such field. {meant} Rename it, or give --extra ignore or --extra metadata.")
             self._ignored.add(name)
             self.notes[f"Ignored {name!r}, which is not a field of a memory. --extra metadata keeps it."] = None
+
+
+def _tidy(memory: Memory) -> None:
+    """For a record that is not from an export, which is taken exactly."""
+    for name in ("agent", "source_ref", "session", "key"):
+        setattr(memory, name, getattr(memory, name).strip())
+    # Row numbers repeat from file to file, and a memory whose id is there already would be skipped.
+    if memory.id and not _UUID.fullmatch(memory.id):
+        memory.metadata["source_id"], memory.id = memory.id, ""
 
 
 def _pairs(value: Any) -> dict[str, Any]:

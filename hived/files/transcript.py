@@ -3,7 +3,8 @@
 from typing import IO, Any
 
 from hived.errors import InvalidArgument
-from hived.files.text import at_most, json_objects, json_values, read_lines
+from hived.files.json_text import json_values
+from hived.files.text import at_most, read_lines
 
 MAX_TRANSCRIPT_CHARACTERS = 20 << 20
 
@@ -14,10 +15,10 @@ def read_transcript(file: IO[bytes], encoding: str) -> dict[str, Any]:
     """Reads an array of messages, one message a line, or an object with `messages`, which may also name the run."""
     run: dict[str, Any] = {"messages": []}
     lines = at_most(read_lines(file, encoding), MAX_TRANSCRIPT_CHARACTERS, "Ingest the run in parts.")
-    for line, value in json_values(lines):
-        run["messages"] += (message for _, message in json_objects(line, value, ("messages",)))
-        if isinstance(value, dict) and "messages" in value:
-            run |= {field: value[name] for name, field in _ORIGIN.items() if name in value}
+    for top in json_values(lines):
+        run["messages"] += (message for _, message in top.objects(("messages",)))
+        if isinstance(top.value, dict) and "messages" in top.value:
+            run |= {field: top.value[name] for name, field in _ORIGIN.items() if name in top.value}
     if not run["messages"]:
         raise InvalidArgument("the file holds no messages.")
     return run
