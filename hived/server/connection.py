@@ -20,6 +20,7 @@ IDLE_S = 75
 class Connection(HttpToolsProtocol):
     _clock: asyncio.TimerHandle | None = None
     _head_bytes = 0
+    _keep_alive = True
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
@@ -61,6 +62,8 @@ class Connection(HttpToolsProtocol):
         if not self.parser.should_upgrade():
             self._allow(BODY_S)
             super().on_headers_complete()
+            # To close on a caller that is still sending would reset it before it had read an early refusal.
+            self._keep_alive, self.cycle.keep_alive = self.cycle.keep_alive, True
 
     def on_body(self, body: bytes) -> None:
         self._head_bytes = 0
@@ -70,6 +73,9 @@ class Connection(HttpToolsProtocol):
         if not self.parser.should_upgrade():
             self._allow(IDLE_S if self.cycle.response_complete else None)
             super().on_message_complete()
+            self.cycle.keep_alive &= self._keep_alive
+            if self.cycle.response_complete and not self.cycle.keep_alive:
+                self.transport.close()
 
     def on_response_complete(self) -> None:
         self._allow(IDLE_S)

@@ -4,8 +4,9 @@ It takes what `json_format` takes. Unlike its errors, these name the field and w
 """
 
 import difflib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import accumulate
 from typing import Any
 from urllib.parse import parse_qs
 
@@ -19,6 +20,8 @@ from hived.errors import InvalidArgument
 
 # Protobuf parses 100 levels, and a level of a free-form object takes three.
 MAX_NESTING = 30
+# Some seconds of reading. A body of nothing but small numbers could hold twenty times as many.
+MAX_VALUES = 1_000_000
 
 # The well-known types that JSON writes as strings, and what to tell someone who got one wrong.
 TEXT_TYPES = {
@@ -46,6 +49,8 @@ def from_body(request_type: type[Message], body: bytes) -> Message:
     except orjson.JSONDecodeError as error:
         where = f"line {error.lineno}, column {error.colno}"
         raise InvalidArgument(f"The body is not JSON in UTF-8: {error.msg} ({where}).") from None
+    if len(body) > MAX_VALUES and any(count > MAX_VALUES for count in accumulate(_values_by_level(members))):
+        raise InvalidArgument(f"The body holds over {MAX_VALUES:,} JSON values. Send it in smaller parts.")
     return from_members(request_type, members)
 
 
@@ -149,14 +154,20 @@ def _read_text_type(descriptor: Descriptor, text: Any) -> Message:
 
 
 def _read_struct(members: Any) -> Struct:
-    level = [_expect(dict, "a JSON object", members)]
-    for _ in range(MAX_NESTING):
+    if sum(1 for _ in _values_by_level(_expect(dict, "a JSON object", members))) > MAX_NESTING:
+        raise _Wrong(f"is nested more than {MAX_NESTING} levels deep")
+    struct = Struct()
+    struct.update(members)
+    return struct
+
+
+def _values_by_level(root: Any) -> Iterator[int]:
+    """How many values lie at each depth, from the top."""
+    level = [root] if type(root) in (dict, list) else []
+    while level:
+        yield sum(map(len, level))
         children = (child for parent in level for child in (parent.values() if type(parent) is dict else parent))
-        if not (level := [child for child in children if type(child) in (dict, list)]):
-            struct = Struct()
-            struct.update(members)
-            return struct
-    raise _Wrong(f"is nested more than {MAX_NESTING} levels deep")
+        level = [child for child in children if type(child) in (dict, list)]
 
 
 def _read_number(value: Any, wanted: str) -> float:

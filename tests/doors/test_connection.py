@@ -80,6 +80,10 @@ async def test_no_clock_runs_while_the_daemon_works(port, monkeypatch):
     assert b"200" in await waiting.readline()
 
 
+async def test_a_caller_that_asks_for_a_close_gets_one(port):
+    assert (await (await port(b"GET /healthz HTTP/1.0\r\n\r\n")).read()).endswith(b"ok\n")
+
+
 async def test_endless_headers_are_refused(port):
     reply = await (await port(b"GET /healthz HTTP/1.1\r\nx: " + b"y" * connection.MAX_HEAD_BYTES)).read()
     assert b"headers are over 64 KiB" in reply

@@ -162,3 +162,11 @@ def test_a_large_body_gives_the_same_request_and_the_same_refusal():
     assert large_body.read(IngestSessionRequest, body) == json_request.from_body(IngestSessionRequest, body)
     with pytest.raises(InvalidArgument, match="messages is not a field of RememberRequest"):
         large_body.read(RememberRequest, body)
+
+
+def test_too_many_values_are_refused_but_commas_in_text_are_not_counted():
+    numbers = [1] * json_request.MAX_VALUES
+    with pytest.raises(InvalidArgument, match="over 1,000,000 JSON values"):
+        json_request.from_body(IngestSessionRequest, json.dumps({"messages": [{"content": numbers}]}).encode())
+    as_text = json.dumps({"messages": [{"content": str(numbers)}]}).encode()
+    assert json_request.from_body(IngestSessionRequest, as_text).messages[0]["content"] == str(numbers)

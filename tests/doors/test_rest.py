@@ -73,6 +73,29 @@ def test_a_wrong_key_or_size_is_refused_before_the_body_is_sent(org):
     assert announce(org, MAX_MESSAGE_BYTES + 1, org.key) == 413
 
 
+def test_a_caller_that_sends_everything_before_it_reads_still_gets_the_refusal(org):
+    connection = http.client.HTTPConnection(org.daemon.url.removeprefix("http://"), timeout=20)
+    headers = {"authorization": f"Bearer {org.key}", "connection": "close"}
+    connection.request("POST", "/v1/remember", b" " * (MAX_MESSAGE_BYTES + 1), headers)
+    assert connection.getresponse().status == 413
+    connection.close()
+
+
+def test_no_content_or_key_reaches_the_log(start_process):
+    daemon = start_process("--log-level", "debug")
+    org, as_json = daemon.operator, {"accept": "application/json, text/event-stream"}
+    org.http("POST", "/v1/remember", json={"content": "zebra"})
+    org.http("POST", "/v1/remember", content=b'{"content": zebra}')
+    org.http("GET", "/v1/memories?contains=zebra")
+    for params in ({"name": "remember", "arguments": {"content": "zebra"}}, {"arguments": "zebra"}, "zebra"):
+        org.http(
+            "POST", "/mcp", json={"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}, headers=as_json
+        )
+    assert daemon.stop() == 0
+    log = daemon.log.read_text()
+    assert "Remember" in log and "zebra" not in log and org.key not in log
+
+
 def test_a_body_of_unstated_size_is_cut_off_at_the_limit(org):
     chunks = (b" " * MIB for _ in range(MAX_MESSAGE_BYTES // MIB + 1))
     assert error_of(org.http("POST", "/v1/remember", content=chunks))[0] == 413

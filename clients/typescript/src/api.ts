@@ -316,6 +316,8 @@ export interface IngestSessionResponse {
   fallbackReason: string;
   /** The kinds of credential that were masked. */
   masked: string[];
+  /** Statements left out, the least important first, because one run stores at most 1,000. */
+  omitted: number;
 }
 
 /** A pointer to reference text. */
@@ -752,7 +754,7 @@ export type CompactRequest = Record<string, never>;
 
 /** A run to learn from. */
 export interface IngestSessionRequest {
-  /** The run's name. */
+  /** The run's name. Send a longer version under the same one. By default it is made from the run's start. */
   session?: string | undefined;
   /** The server or agent that the run was about. */
   agent?: string | undefined;

@@ -1,0 +1,1 @@
+"""The API's definition, and the programs that derive files from it."""
