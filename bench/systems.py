@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 from uuid import uuid4
 
-# hived packs whatever is relevant into 1,500 tokens, which is usually more than this.
+# The peers have no gate, so they return a fixed number. The results give each system's mean payload.
 PEER_RESULTS = 10
 
 
