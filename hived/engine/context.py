@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from hived.engine import vault_refresh
 from hived.engine.question import Question, windows
-from hived.engine.vault_shelf import Section, Shelf, Vault
+from hived.engine.vault_shelf import Section, Shelf, Vault, is_running
 from hived.index.column import Array
 from hived.payload.packer import Packer
 from hived.vaults import section
@@ -88,4 +88,4 @@ async def _load(shelf: Shelf, entitled: list[Vault]) -> None:
 
 
 def _note(vault: Vault) -> str:
-    return (section.indexing_entry if vault.cached else section.unavailable_entry)(vault.source.label)
+    return (section.indexing_entry if is_running(vault.indexing) else section.unavailable_entry)(vault.source.label)

@@ -19,6 +19,7 @@ from hived.vaults.source import Copy, Event, EventType, FetchFailed, Pointer, So
 
 MAX_SOURCES = 100
 MAX_ORG_CHARACTERS = 32_000_000
+MAX_ORG_PASSAGES = 200_000
 
 
 class Listing(NamedTuple):
@@ -95,8 +96,9 @@ class Records:
         table.set_copy(self.sql, self.org, source_id, cached)
 
     def keep_vectors(self, source_id: str, model: int, vectors: dict[int, bytes]) -> None:
-        if table.has_source(self.sql, self.org, source_id):
-            table.add_vectors(self.sql, self.org, source_id, model, vectors)
+        self._source(source_id)
+        check_passages(table.count_vectors(self.sql, self.org, model) + len(vectors))
+        table.add_vectors(self.sql, self.org, source_id, model, vectors)
 
     def _sources(self) -> list[Source]:
         return [_source(row) for row in table.sources(self.sql, self.org)]
@@ -110,6 +112,12 @@ class Records:
     def _recorded(self, event_type: EventType, source: Source, actor: str) -> Source:
         table.add_event(self.sql, self.org, event_type, actor, self.now, _row(source))
         return source
+
+
+def check_passages(count: int) -> None:
+    """Characters alone are no bound: a file of short headings has a passage on every line."""
+    if count > MAX_ORG_PASSAGES:
+        raise FetchFailed(f"It cannot be indexed: the organisation's vaults would pass {MAX_ORG_PASSAGES:,} passages.")
 
 
 def no_such_vault() -> NotFound:

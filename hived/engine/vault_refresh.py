@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hived.engine.vault_index import Prepared, VaultIndex
-from hived.engine.vault_records import Records
+from hived.engine.vault_records import Records, check_passages
 from hived.engine.vault_shelf import Shelf, Vault, is_running
 from hived.memory import digest
 from hived.store import vaults as table
@@ -57,7 +57,9 @@ async def _fetch(shelf: Shelf, vault: Vault) -> None:
         async with shelf.fetch_slots:
             copy = await kinds.fetch(vault.source.pointer, shelf.access)
             await shelf.change(lambda records: records.cache(vault.source.id, copy))
-        vault.error, vault.failures = "", 0
+        vault.error = ""
+        if shelf.is_embedded(vault):
+            vault.failures = 0
     finally:
         # The last good copy needs its vectors too, if the model has changed.
         if vault.cached and not shelf.is_embedded(vault) and vault.source.id in shelf.vaults:
@@ -81,6 +83,8 @@ async def _catch_up(shelf: Shelf, vault: Vault, target: VaultIndex, version: int
         await shelf.change(lambda _: None)
         return
     target.remove(source.id, plan.gone)
+    if not shelf.is_embedded(vault):
+        await shelf.change(lambda r: table.drop_vectors(r.sql, r.org, source.id, core.model, plan.unused))
     for start in range(0, len(plan.new), _SLICE):
         passages, keys = zip(*plan.new[start : start + _SLICE], strict=True)
         texts = {key: passage.searched for passage, key in zip(passages, keys, strict=True) if key not in plan.vectors}
@@ -95,7 +99,7 @@ async def _catch_up(shelf: Shelf, vault: Vault, target: VaultIndex, version: int
         target.add(source.id, prepared)
     target.versions[source.id] = version
     if not shelf.is_embedded(vault):
-        await shelf.change(lambda r: table.mark_embedded(r.sql, r.org, source.id, version, core.model, plan.unused))
+        await shelf.change(lambda r: table.mark_embedded(r.sql, r.org, source.id, version, core.model))
 
 
 def _plan(shelf: Shelf, source_id: str, version: int, indexed: Iterable[Passage], sql: Sql) -> _Plan | None:
@@ -105,7 +109,10 @@ def _plan(shelf: Shelf, source_id: str, version: int, indexed: Iterable[Passage]
         return None
     vectors = table.vectors(sql, shelf.org, source_id, shelf.core.model)
     passages = (passage for row in table.documents(sql, shelf.org, source_id) for passage in split(Document(*row)))
-    keys = {passage: digest(passage.searched) for passage in shelf.core.pacer.in_thread(passages)}
+    keys: dict[Passage, int] = {}
+    for count, passage in enumerate(shelf.core.pacer.in_thread(passages), 1):
+        check_passages(count)
+        keys[passage] = digest(passage.searched)
     kept = {passage for passage in indexed if keys.get(passage) in vectors}
     new = [(passage, key) for passage, key in keys.items() if passage not in kept]
     # Those that have a vector go first, so that an interrupted indexing is soon back where it was.

@@ -119,7 +119,7 @@ class Shelf:
                 vault.fail(str(error) if known else "It could not be read as text.", self.core.clock())
                 if isinstance(error, FetchFailed):
                     # A source that is down is its organisation's trouble, and must not page the operator.
-                    _log.info("vault not fetched", vault=vault.source.id)
+                    _log.info("vault failed", vault=vault.source.id)
                 else:
                     metrics.BACKGROUND_FAILURES.labels(job).inc()
                     _log.error("background job failed", job=job, vault=vault.source.id, **describe(error))

@@ -73,10 +73,6 @@ def sources(sql: Sql, org: str) -> list[SourceRow]:
     return [_source(row) for row in sql.rows(f"SELECT {_SOURCE} FROM vault_sources WHERE org = ? ORDER BY place", org)]
 
 
-def has_source(sql: Sql, org: str, source: str) -> bool:
-    return bool(sql.rows("SELECT 1 FROM vault_sources WHERE org = ? AND id = ?", org, source))
-
-
 def add_source(sql: Sql, org: str, source: SourceRow) -> None:
     sql.insert("vault_sources", [(org, _next(sql, "vault_sources", "place", org), *_columns(source))])
 
@@ -138,17 +134,25 @@ def vectors(sql: Sql, org: str, source: str, model: int) -> dict[int, bytes]:
     return dict(sql.rows(f"SELECT passage, vector FROM vault_vectors {_OF_SOURCE} AND model = ?", org, source, model))
 
 
+def count_vectors(sql: Sql, org: str, model: int) -> int:
+    return int(sql.rows("SELECT count(*) FROM vault_vectors WHERE org = ? AND model = ?", org, model)[0][0])
+
+
+def drop_vectors(sql: Sql, org: str, source: str, model: int, unused: Iterable[int]) -> None:
+    """Drops those passages' vectors, and all from other models. The copy is then not wholly embedded by any."""
+    sql.run(f"DELETE FROM vault_vectors {_OF_SOURCE} AND model <> ?", org, source, model)
+    if passages := list(unused):
+        sql.run(f"DELETE FROM vault_vectors {_OF_SOURCE} AND passage = ANY(?)", org, source, passages)
+    sql.run(f"UPDATE vault_copies SET model = 0 {_OF_SOURCE}", org, source)
+
+
 def add_vectors(sql: Sql, org: str, source: str, model: int, new: Mapping[int, bytes]) -> None:
     sql.insert("vault_vectors", [(org, source, passage, model, vector) for passage, vector in new.items()])
 
 
-def mark_embedded(sql: Sql, org: str, source: str, digest: int, model: int, unused: Iterable[int]) -> None:
-    """Records that the copy with that digest has all its vectors, and drops every other. A newer copy is left alone."""
-    if sql.rows(f"SELECT 1 FROM vault_copies {_OF_SOURCE} AND digest = ?", org, source, digest):
-        sql.run(f"UPDATE vault_copies SET model = ? {_OF_SOURCE}", model, org, source)
-        sql.run(f"DELETE FROM vault_vectors {_OF_SOURCE} AND model <> ?", org, source, model)
-        if passages := list(unused):
-            sql.run(f"DELETE FROM vault_vectors {_OF_SOURCE} AND passage = ANY(?)", org, source, passages)
+def mark_embedded(sql: Sql, org: str, source: str, digest: int, model: int) -> None:
+    """Records that the copy with that digest, if it is still the one cached, has all its vectors."""
+    sql.run(f"UPDATE vault_copies SET model = ? {_OF_SOURCE} AND digest = ?", model, org, source, digest)
 
 
 def _next(sql: Sql, table: str, column: str, org: str) -> int:

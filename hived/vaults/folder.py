@@ -15,7 +15,7 @@ from hived.masking import mask
 from hived.vaults.access import Access
 from hived.vaults.kind import Kind, off_loop
 from hived.vaults.source import Copy, Document, FetchFailed, Pointer, Refused
-from hived.vaults.text import MAX_FILE_CHARACTERS, TOO_LARGE, clean, damage
+from hived.vaults.text import MAX_FILE_CHARACTERS, clean, damage
 
 SUFFIXES = (".md", ".markdown", ".mdx", ".txt", ".rst", ".adoc", ".org")
 MAX_NOTES = 10_000
@@ -153,7 +153,4 @@ def _read_beneath(root: Path, real: Path) -> str:
         if not stat.S_ISREG(os.fstat(descriptor).st_mode):
             raise FetchFailed("It is not a regular file.")
         with open(descriptor, encoding="utf-8", errors="replace", closefd=False) as file:
-            text = file.read(MAX_FILE_CHARACTERS + 1)
-    if len(text) > MAX_FILE_CHARACTERS:
-        raise FetchFailed(TOO_LARGE)
-    return text
+            return file.read(MAX_FILE_CHARACTERS + 1)

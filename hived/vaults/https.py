@@ -1,13 +1,22 @@
 """Any text at a URL. A web page becomes Markdown."""
 
+import subprocess
+import sys
+
 import httpx2
-from markdownify import markdownify
 
 from hived.vaults.access import Access
 from hived.vaults.download import Page, Request
 from hived.vaults.kind import WebKind
-from hived.vaults.source import Pointer
+from hived.vaults.source import FetchFailed, Pointer
+from hived.vaults.text import MAX_FILE_CHARACTERS
 from hived.vaults.urls import parse_url, without_scheme
+
+_TO_MARKDOWN = f"""
+import sys, markdownify
+options = dict(heading_style="atx", strip=["a", "img"], escape_asterisks=False, escape_underscores=False)
+sys.stdout.write(markdownify.markdownify(sys.stdin.read(), **options)[:{MAX_FILE_CHARACTERS + 1}])
+"""
 
 
 class Https(WebKind):
@@ -25,6 +34,11 @@ class Https(WebKind):
     def read(self, page: Page) -> str:
         if page.media_type != "text/html":
             return page.text
-        return markdownify(
-            page.text, heading_style="atx", strip=["a", "img"], escape_asterisks=False, escape_underscores=False
-        )
+        # Malformed HTML can take a parser quadratic time, and only a process can be stopped.
+        command = [sys.executable, "-P", "-X", "utf8", "-c", _TO_MARKDOWN]
+        try:
+            html = page.text.encode(errors="replace")
+            done = subprocess.run(command, input=html, capture_output=True, timeout=self.timeout_s, check=True)
+        except subprocess.SubprocessError:
+            raise FetchFailed("The page's HTML is too complex to read. Give a text or Markdown version.") from None
+        return done.stdout.decode()

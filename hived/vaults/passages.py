@@ -15,7 +15,7 @@ MAX_PASSAGE_BYTES = 700
 _MAX_HEADING_CHARACTERS = 80
 
 _FRONT_MATTER = re.compile(r"---\n(?P<fields>[\w-]+:.*?)\n(?:---|\.\.\.)(?:\n|\Z)", re.DOTALL)
-_FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
+_FENCE = re.compile(r"\s*+(`{3,}+(?!.*`)|~{3,})")
 _ATX = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
 _UNDERLINE = re.compile(r" {0,3}(?:(={3,})|-{3,})\s*")
 _BREAKS = ("\n\n", "\n", ". ", "。", " ")

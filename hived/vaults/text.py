@@ -14,6 +14,8 @@ _UNDECODED = "\N{REPLACEMENT CHARACTER}"
 
 def clean(text: str) -> str:
     """Every kind of line break becomes a newline, so that later steps need know only that one."""
+    if len(text) > MAX_FILE_CHARACTERS:
+        raise FetchFailed(TOO_LARGE)
     if "\0" in text or text.startswith("%PDF-") or text.count(_UNDECODED) > 16 + len(text) // 5:
         raise FetchFailed("It is binary, or text in an encoding such as UTF-16. Save it as UTF-8 text.")
     masked, _ = mask(_CONTROLS.sub("", "\n".join(text.splitlines())))

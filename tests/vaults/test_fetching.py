@@ -69,6 +69,7 @@ async def test_credentials_in_the_text_are_masked(site):
         (reply("short", content_length="100"), "broke off"),
         (reply("not gzip", content_encoding="gzip"), "malformed"),
         (reply(gzip.compress(gzip.compress(b"a")), content_encoding="gzip, gzip"), "more than once"),
+        (reply("<div>" * 5000, content_type="text/html"), "too complex"),
         (redirect("/a"), "more than 5 times"),
         (redirect("file:///notes.md"), "redirects to something other"),
     ],
