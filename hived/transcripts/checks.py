@@ -11,6 +11,7 @@ Key = tuple[str, ...]
 _MISSING = re.compile(
     r"(?i)not found|no module named|cannot find (?:module|package)|not installed|no such file|EAI_AGAIN"
 )
+_NO_PROGRAM = re.compile(r"\w: (?:command )?not found$|No module named '?(?:pytest|nose|tox)|EAI_AGAIN")
 _RUNS_CODE = re.compile(r"(?:python|node|ruby|php|java|go|cargo|make|npm|yarn|pnpm|mvn|gradle|dotnet)[\d.w]*")
 # A syntax check passes on wrong code too.
 _VALIDATOR = re.compile(
@@ -35,21 +36,37 @@ def key(probe: Part) -> Key:
 
 
 def latest_run(runs: dict[Key, Step], probe: Part) -> Step | None:
-    """The run that this one repeats. A wider or narrower selection of tests repeats one that failed."""
+    """The run that this one repeats: of the same check, or of a failed one that it covers."""
     wanted = key(probe)
-    if wanted in runs or wanted[0] != _TESTS:
-        return runs.get(wanted)
-    failed = ((other[1], step) for other, step in reversed(runs.items()) if other[0] == _TESTS and step.failed)
-    named = basename(wanted[1])
-    return next(
-        (
-            step
-            for path, step in failed
-            if path.startswith(wanted[1])
-            or (wanted[1].startswith(path) and any(named in line for line in step.output.errors))
-        ),
-        None,
-    )
+    covered = (step for other, step in reversed(runs.items()) if step.failed and _covers(wanted, other, step))
+    return runs.get(wanted) or next(covered, None)
+
+
+def _covers(wanted: Key, other: Key, failure: Step) -> bool:
+    if wanted[0] != _TESTS or other[0] != _TESTS:
+        return (len(wanted) > 1 and other[: len(wanted)] == wanted) or wanted[0] == other[0] == "df"
+    # A narrower selection of tests covers a failure that names it.
+    named = any(basename(wanted[1]) in line for line in failure.output.errors)
+    return other[1].startswith(wanted[1]) or (wanted[1].startswith(other[1]) and named)
+
+
+def fails_alike(before: Step, after: Step) -> bool:
+    if _only_prints_errors(after):
+        return before.output.text == after.output.text
+    return before.output.signature == after.output.signature
+
+
+def persists(before: Step, after: Step) -> bool:
+    return before.failed and (not _only_prints_errors(after) or fails_alike(before, after))
+
+
+def _only_prints_errors(step: Step) -> bool:
+    """A script that ends well may be showing errors that it provoked on purpose."""
+    return bool(step.probe and step.probe.is_ad_hoc and step.output.exit_code == 0 and "|" not in step.probe.text)
+
+
+def is_incidental(step: Step) -> bool:
+    return lacks_something(step) or bool(step.probe and step.probe.is_ad_hoc)
 
 
 def lacks_something(step: Step) -> bool:
@@ -58,9 +75,8 @@ def lacks_something(step: Step) -> bool:
 
 
 def could_not_run(step: Step) -> bool:
-    """The check's own program is missing, which says nothing about an edit."""
-    program = re.escape(step.probe.words[0]) if step.probe else ""
-    return lacks_something(step) and bool(re.search(rf"\b{program}(?:: (?:command )?not found|'?$)", step.output.error))
+    """The check's own program is missing, which says nothing about a change."""
+    return bool(_NO_PROGRAM.search(step.output.error))
 
 
 def has_new_options(now: Part, before: Part) -> bool:

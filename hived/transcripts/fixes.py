@@ -4,6 +4,7 @@ Only output can verify a fix. What the agent or the user says can count against 
 """
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from hived.transcripts import changes, checks, files, prose
@@ -45,15 +46,28 @@ class Outcome:
 def outcome(problem: Problem) -> Outcome:
     scratch = changes.scratch_files(problem.steps, problem.ask.text)
     changes.mark_trial_runs(problem.steps, scratch)
-    steps = [
-        step
-        for step in problem.steps
-        if step.result_number and (step.effect >= Effect.LOG or any(part.undoes for part in step.parts))
-    ]
+    steps = list(_steps_that_tell(problem))
     walk = _Walk(problem, scratch)
     for step in steps[:_FIRST_STEPS] + steps[_FIRST_STEPS:][-_LAST_STEPS:]:
         walk.take(step)
     return walk.end()
+
+
+def _steps_that_tell(problem: Problem) -> Iterator[Step]:
+    """Not those that only look, nor those run with the changes stashed, which show the old state."""
+    stashed = False
+    for step in problem.steps:
+        stashes = [part.words[2:3] for part in step.parts if part.words[:2] == ("git", "stash")]
+        hidden = stashed or () in stashes
+        stashed = stashes[-1] in ((), ("push",)) if stashes else stashed
+        acts = step.effect is Effect.CHANGE or any(part.undoes for part in step.parts)
+        stashed = stashed and not acts
+        if step.result_number and (acts or (step.effect >= Effect.LOG and not hidden)):
+            yield step
+
+
+def _edits_source(made: list[Change]) -> bool:
+    return any(files.is_source(change.path) for change in made)
 
 
 def _no_files(made: list[Change]) -> bool:
@@ -102,7 +116,9 @@ class _Walk:
         if any(check.failed for check in self._checks):
             return False
         since = self._problem.said_between(self._pending[-1].step.result_number, step.number)
-        return any(prose.NO_EFFECT.search(said.text[:300]) for said in since[-3:] if said.by_user or self._checks)
+        # Between two edits of code, "still" is more often about the work left.
+        informed = self._checks or not _edits_source(self._pending)
+        return any(prose.NO_EFFECT.search(said.text[:300]) for said in since[-3:] if said.by_user or informed)
 
     def _doubt(self) -> None:
         """The changes since the last check that told anything new did not help."""
@@ -120,8 +136,8 @@ class _Walk:
             # A log still holds the errors from before a change.
             if is_log and (self._pending or (self._outcome.fixes and not self._symptoms)):
                 return
-            if changed and failure and failure.output.signature == step.output.signature:
-                if _no_files(self._pending) or not checks.could_not_run(step):
+            if changed and failure and checks.fails_alike(failure, step):
+                if not (_edits_source(self._pending) and checks.could_not_run(step)):
                     self._doubt()
             elif changed and failure and _no_files(self._pending) and checks.lacks_something(failure):
                 self._close(Fix(self._pending, failure, step, aside=True))
@@ -147,9 +163,13 @@ class _Walk:
         """The step before the pending changes that best names the trouble."""
         first = self._pending[0].step.number
         shown = [step for step in self._symptoms if step.result_number <= first and step.output.error]
-        if any(files.is_source(change.path) for change in self._pending):
-            # A coding agent meets missing tools on its way. Editing the code did not cure those.
-            shown = [step for step in shown if step is cured or not checks.lacks_something(step)]
+        if _edits_source(self._pending):
+            # On its way a coding agent meets missing tools, and slips in its own scripts. The edit did not cure those.
+            shown = [
+                step
+                for step in shown
+                if step is cured or step.output.error in self._problem.ask.text or not checks.is_incidental(step)
+            ]
         return self._most_telling(shown) or cured
 
     def _most_telling(self, shown: list[Step]) -> Step | None:
@@ -178,15 +198,18 @@ class _Walk:
         proofs = [
             check for check in latest.values() if checks.shows_working(check, self._checks[check], self._symptoms)
         ]
-        failing = [
-            check
-            for check in latest.values()
-            if check.failed and check.effect is not Effect.LOG and not checks.could_not_run(check)
-        ]
-        persists = any((before := self._checks[check]) and before.failed for check in failing)
+        # Where the trouble's own check has changed for the better, a failure that was there before is another matter.
+        excused = excused or (claimed and any(self._checks[check] for check in proofs))
+        if excused and not self._pending:
+            self._pending, self._doubted = self._doubted, []
+        failing = [check for check in latest.values() if self._counts_against(check)]
+        persists = any((before := self._checks[check]) and checks.persists(before, check) for check in failing)
         result.refuted = denied or (bool(failing) and not (claimed and (excused or not persists)))
         if self._pending and not result.refuted:
-            self._close(Fix(self._pending, self._symptom(), proofs[0] if proofs and (excused or not failing) else None))
+            proof = next(
+                (check for check in proofs if not failing or (excused and not persists) or self._checks[check]), None
+            )
+            self._close(Fix(self._pending, self._symptom(), proof))
         elif result.fixes and not (last := result.fixes[-1]).aside:
             relapsed = any(check.command == last.proof.command for check in failing if last.proof) and not claimed
             if denied and last.only_supplies:
@@ -202,6 +225,13 @@ class _Walk:
                 shown[:1] + [step for step in shown if step.effect is not Effect.CHANGE]
             )
         return result
+
+    def _counts_against(self, check: Step) -> bool:
+        if not check.failed or check.effect is Effect.LOG:
+            return False
+        if _edits_source(self._pending):
+            return not (checks.could_not_run(check) or (checks.lacks_something(check) and not self._checks[check]))
+        return bool(self._checks[check]) or not checks.could_not_run(check)
 
     def _last_words(self) -> tuple[bool, bool, bool]:
         """Whether the talk after the last change claims success, puts failures down to something else, or gives up."""

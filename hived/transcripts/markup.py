@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from hived.transcripts.messages import Event
 
 _SHELLS = {"bash", "sh", "shell", "zsh", "console", "terminal", "shell-session", "powershell", "cmd", "sql"}
-_FENCE = re.compile(r"(?ms)^[ \t]*```[ \t]*([\w+-]*)[^\n`]*\n(.*?)(?:^[ \t]*```|```[ \t]*$|\Z)")
+_FENCE = re.compile(r"(?ms)^[ \t]*```[ \t]*+([\w+-]*+)[^\n`]*+\n(.*?)(?:^[ \t]*```|```[ \t]*$|\Z)")
 _FUNCTION = re.compile(r"(?s)<function=([\w.-]+)>(.*?)(?:</function>|\Z)")
 _PARAMETER = re.compile(r"(?s)<parameter=(\w+)>\n?(.*?)(?:\n?</parameter>|\Z)")
 _COMMAND = re.compile(r"(?s)<(command|execute_bash|execute|bash)>(.*?)(?:</\1>|\Z)")

@@ -46,6 +46,7 @@ _HARMLESS = re.compile(
 _SOME_FAILED = re.compile(r"\b[1-9]\d* (?:failed|failing|errors?)\b|(?:Failures|Errors): [1-9]")
 _ALL_PASSED = re.compile(
     r"(?m)\b\d+ pass(?:ed|ing)\b|^OK(?: \(.*\))?$|^ok\s|test result: ok|BUILD SUCCESS|\b0 failures\b|^PASS$"
+    r"|(?i:all tests passed)"
 )
 _HEALTHY = re.compile(
     r"(?im)\bpass(?:ed|ing)?\b|\bok\b|success|succeeded|HTTP/[\d.]+ [23]\d\d|^20\d$|active \(running\)|^active$"
@@ -66,7 +67,8 @@ _HARNESS = re.compile(
 )
 _COLOUR = re.compile(r"\x1b\[[\d;?]{0,20}[A-Za-z]")
 _STAMP = re.compile(
-    r"^(?:E +|[>✗✕❌×#*-]+ *)|^\[?\d{4}[-/]\d\d[-/]\d\d[T ][\d:.,]+(?:Z| ?UTC|[+-][\d:]{4,5})?\]? *(?:\[\d+\] )?"
+    r"^(?:E +|#\d+ [\d.]+ |[>✗✕❌×#*-]+ *)"
+    r"|^\[?\d{4}[-/]\d\d[-/]\d\d[T ][\d:.,]+(?:Z| ?UTC|[+-][\d:]{4,5})?\]? *(?:\[\d+\] )?"
     r"|^[A-Z][a-z]{2} +\d+ [\d:]{8} (?:\S+ )?(?=\S+:)|(?<=\] )\d+#\d+: (?:\*\d+ )?|(?<=\w)\[\d{2,}\](?=:)"
 )
 _TIMES = re.compile(r"\d[:-]\d[\d:.TZ-]{2,}|\b(?:in|Time:) +[\d.]+ ?m?s\b|\t[\d.]+s\b|0x[\da-f]+")
@@ -86,7 +88,10 @@ class Output:
         return self.errors[0] if self.errors else ""
 
     @property
-    def tests_passed(self) -> bool:
+    def all_is_well(self) -> bool:
+        """A verdict that outweighs the error lines above or below it."""
+        if re.search(r"Active: active \(running\)", self.text):
+            return True
         return bool(_ALL_PASSED.search(self.text)) and not _SOME_FAILED.search(self.text) and "FAIL" not in self.text
 
     @property

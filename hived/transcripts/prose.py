@@ -45,7 +45,7 @@ _CONVERSATION = re.compile(
     r"|(?:that|it|i|i'll|i've|we|still|same|nope|ran|here's|here is|what|how|why|can you)[ ,.]"
 )
 _PLEA = re.compile(
-    r"(?i)[,.;—– -]*(?:(?:can|could) you (?:please )?|please )?(?:help(?: me)?|(?:take|have) a look|look into it"
+    r"(?i)[,.;—– -]{0,4}(?:(?:can|could) you (?:please )?|please )?(?:help(?: me)?|(?:take|have) a look|look into it"
     r"|investigate|fix(?: it| this| that)?"
     r"|sort it out|any ideas)(?: and fix(?: it)?)?(?: please)?[.?!]*$"
 )
@@ -72,8 +72,17 @@ _CAUSES = (
     re.compile(
         r"(?i), so (?!i\b|let|we|now)|\b(?:instead of|should (?:be|have|use)|but (?:the|it|\S+ (?:is|has|only))"
         r"|missing|never|wrong"
-        r"|stale|expired|too (?:low|small|short)|(?:is|are|was|does|did)(?: not|n't)|ha[sd] no|only)\b"
+        r"|stale|expired|too (?:low|small|short)|(?:is|are|was|does|did)(?: not|n't)|(?:ha[sd]|is|are|was) no|lacks"
+        r"|only)\b"
     ),
+)
+_CAUSE_LABEL = re.compile(
+    r"(?i)^(?:the )?(?:root cause|cause|issue|problem|bug)(?::| (?:is|was)(?::| that|(?: indeed)? caused by)) *"
+)
+REQUEST = re.compile(
+    r"(?i)(?:add|install|create|set|update|upgrade|deploy|rotate|write|implement|make|build|run|restart|enable|disable"
+    r"|remove|delete|rename|move|change|configure|raise|increase|bump|scale|refactor|clean|renew|migrate|give|grant)\b"
+    r"|(?:i|we)(?:'d| would)? (?:like|want|need)\b"
 )
 _INTENT = re.compile(
     r"(?i)\b(?:let me|let's|i'll|i will|i'm going|i need|we need|we (?:can|should|will)|i should"
@@ -200,29 +209,36 @@ def is_conversation(reply: str) -> bool:
 
 
 def cause(texts: Iterable[str]) -> str:
-    """The sentence that best explains the trouble. Of equals, the earliest text wins."""
-    best, best_rank = "", len(_CAUSES) * 2
+    """The sentence that best explains the trouble, with a neighbour that it needs. Of equals, the earliest wins."""
+    ranked: list[tuple[int, bool, int, str]] = []
     for text in texts:
-        previous = ""
-        for sentence in map(bare, sentences(text)):
-            claim = re.split(r"(?i)[,;:—–-]? +(?:so |and )?(?:let me|let's|i'll|i will|i'm going)\b", sentence)[0]
-            rank = next((rank * 2 for rank, cue in enumerate(_CAUSES) if cue.search(claim)), best_rank) + bool(
-                _HEDGE.search(claim)
-            )
-            usable = len(claim.split()) > 3 and not (
-                _INTENT.search(claim) or NO_EFFECT.search(claim) or _COURTESY.search(claim)
-            )
-            if usable and rank < best_rank and (rank < 4 or not SUCCESS.search(claim)):
-                leans = (
-                    re.match(r"(?i)(?:this|that|it|instead|so)\b", claim) and previous and len(previous + claim) < 260
-                )
-                best, best_rank = f"{previous}. {claim}" if leans else claim, rank
-            previous = claim if usable else ""
-    return re.sub(
-        r"(?i)^(?:the )?(?:root cause|cause|issue|problem|bug)(?::| (?:is|was)(?::| that|(?: indeed)? caused by)) *",
-        "",
-        best,
+        claims = [_claim(sentence) for sentence in sentences(text)]
+        for before, claim, after in zip(["", *claims], claims, [*claims[1:], ""], strict=False):
+            tier = next((tier for tier, cue in enumerate(_CAUSES) if cue.search(claim)), None)
+            if tier is None or (tier == len(_CAUSES) - 1 and SUCCESS.search(claim)):
+                continue
+            if re.match(r"(?i)(?:this|that|it|instead|so)\b", claim) and 0 < len(before) < 260 - len(claim):
+                claim = f"{before}. {claim}"
+            elif re.search(r"(?:issue|problem|bug) (?:is|was) (?:in|with|on) ", claim) and after:
+                claim = f"{claim}. {after}"
+            ranked.append((tier, bool(_HEDGE.search(claim)), len(ranked), claim))
+    return _CAUSE_LABEL.sub("", min(ranked)[-1]) if ranked else ""
+
+
+def last_claim(text: str) -> str:
+    """What the agent last asserted. Just before a fix, that is its diagnosis, though no word marks it as one."""
+    claims = (_claim(sentence) for sentence in reversed(sentences(text)))
+    about_the_work = re.compile(
+        r"(?i)(?:i|we|now|this|that|it|here|time to|\w+ing)\b|.*\b(?:will|should|reproduc|success)"
     )
+    return next((claim for claim in claims if claim and not (_HEDGE.search(claim) or about_the_work.match(claim))), "")
+
+
+def _claim(sentence: str) -> str:
+    """What a sentence asserts, without what the agent means to do next. Empty if that is nothing."""
+    claim = re.split(r"(?i)[,;:—–-]? +(?:so |and )?(?:let me|let's|i'll|i will|i'm going)\b", bare(sentence))[0]
+    idle = len(claim.split()) < 4 or _INTENT.search(claim) or NO_EFFECT.search(claim) or _COURTESY.search(claim)
+    return "" if idle or re.match(r"I (?:could|can|did|was)", claim) else claim
 
 
 def facts(text: str) -> list[str]:

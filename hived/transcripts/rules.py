@@ -12,6 +12,7 @@ from hived.transcripts.edits import Edit
 from hived.transcripts.findings import MAX_CHARS, MAX_PER_PROBLEM, Finding, best, finding, shortened
 from hived.transcripts.fixes import Fix, Outcome
 from hived.transcripts.run import Problem, Run
+from hived.transcripts.shell import Effect
 from hived.transcripts.steps import Step
 
 _OPERATING_SYSTEM = re.compile(r'(?m)^(?:PRETTY_NAME="|Description:\t)([\w .()/-]{4,60})"?$')
@@ -26,20 +27,9 @@ def extract(run: Run, problem: Problem, outcome: Outcome) -> list[Finding]:
     troubled = is_issue or bool(prose.TROUBLE.search(task[:600]))
     main = [fix for fix in outcome.fixes if not fix.aside]
     for fix in outcome.fixes:
-        cause = _cause(run, problem, fix, outcome)
-        if (
-            fix.symptom
-            or troubled
-            or any(re.search(r"(?i)\bfixed\b|root cause", said.text) for said in problem.talk[-1:])
-        ):
-            reported = output.read(task) if fix in main[:1] and len(task.splitlines()) > 1 else None
-            found += _repair(
-                problem,
-                fix,
-                "" if fix.aside else title,
-                cause,
-                reported.error if reported and not reported.rank else "",
-            )
+        if troubled or fix.symptom or _was_diagnosed(problem, fix, title):
+            reported = _reported_error(task) if fix in main[:1] else ""
+            found += _repair(problem, fix, "" if fix.aside else title, _cause(run, problem, fix, outcome), reported)
         else:
             found += _chore(problem, fix, title)
     if (step := outcome.unfixed) and (troubled or outcome.refuted):
@@ -51,6 +41,21 @@ def extract(run: Run, problem: Problem, outcome: Outcome) -> list[Finding]:
     return best([*found, *_notes(run, problem, found)], MAX_PER_PROBLEM)
 
 
+def _was_diagnosed(problem: Problem, fix: Fix, title: str) -> bool:
+    """Trouble can be told without any word for it. It is then no order, and the agent looks before it acts."""
+    if prose.REQUEST.match(title):
+        return False
+    first = fix.changes[0].step.number
+    looked = any(step.number < first and step.effect in (Effect.LOG, Effect.CHECK) for step in problem.steps[:100])
+    return looked or any(re.search(r"(?i)\bfix(?:ed)?\b|root cause", said.text) for said in problem.talk[-1:])
+
+
+def _reported_error(task: str) -> str:
+    """The error that the user pasted under their request."""
+    pasted = output.read(task.strip().partition("\n")[2])
+    return pasted.error if pasted.rank == 0 else ""
+
+
 def _repair(problem: Problem, fix: Fix, title: str, cause: str, reported: str) -> Iterator[Finding]:
     error = shortened(fix.symptom.output.error if fix.symptom else "", 180) or shortened(reported, 180)
     if not (title or error or cause):
@@ -58,7 +63,11 @@ def _repair(problem: Problem, fix: Fix, title: str, cause: str, reported: str) -
     changes = _telling(fix.changes)
     # People search by what they see, which may be a status far from the telling line.
     seen = fix.cured.output.error if fix.cured and fix.cured is not fix.symptom else ""
-    quoted = [f'"{line}"' for line in dict.fromkeys((seen * (len(seen) <= 80), error)) if line not in title]
+    quoted = [
+        f'"{line}"'
+        for line in dict.fromkeys((seen * (len(seen) <= 80), error))
+        if line not in title and not line.isalpha()
+    ]
     opening = _sentences(title, bool(quoted) and f"Error: {' and '.join(quoted)}")
     remedy = f"Fix: {_described(changes, max(MAX_CHARS - len(opening) - min(len(cause), 120) - 20, 200))}"
     room = min(MAX_CHARS - len(opening) - len(remedy) - 12, 260)
@@ -179,6 +188,7 @@ def _cause(run: Run, problem: Problem, fix: Fix, outcome: Outcome) -> str:
         else []
     )
     cause = prose.cause(said.text for said in leading[:1] + closing[::-1] + leading[1:] if not said.by_user)
+    cause = cause or prose.last_claim(fix.changes[0].step.said)
     return "" if run.repeats(cause) else cause
 
 
@@ -230,7 +240,9 @@ def _failure(step: Step) -> str:
 
 def _runs_a_script(step: Step) -> bool:
     """A throwaway script means nothing to the next agent."""
-    return bool(step.probe and re.search(r"(?i)repro|<<| -[ce] ['\"].*import|/tmp/", step.probe.text))
+    return bool(
+        step.probe and step.probe.is_ad_hoc and re.search(r"(?i)repro|debug|test|<<| -[ce] |/tmp/", step.probe.text)
+    )
 
 
 def _code(text: str, limit: int) -> str:

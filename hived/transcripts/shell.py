@@ -30,7 +30,7 @@ _LOOKERS = _words(
     "whereis type pwd whoami id env printenv date echo printf man du ps top pgrep lsof history hostname uname xxd od "
     "tr "
     "column readlink realpath open goto scroll_up scroll_down search_dir search_file find_file set_cursors filemap "
-    "namei getfacl lsblk uptime strings zcat zgrep base64 test ["
+    "namei getfacl lsblk strings zcat zgrep base64 test ["
 )
 _CHANGERS = _words(
     "rm rmdir mv cp ln chmod chown chgrp chattr setfacl kill pkill killall truncate patch apply_patch umount swapon "
@@ -114,6 +114,15 @@ class Part:
         return next((basename(word) for word in self.words[: 1 + bool(interpreted)] if _SCRIPT.search(word)), "")
 
     @property
+    def is_ad_hoc(self) -> bool:
+        """Whether it hands code to an interpreter, as an agent does with a script of its own."""
+        return bool(_INTERPRETER.fullmatch(self.words[0])) and self.script not in (
+            "manage.py",
+            "setup.py",
+            "runtests.py",
+        )
+
+    @property
     def runs_tests(self) -> bool:
         return bool(_TEST_RUNNERS & {basename(word).removesuffix(".py") for word in self.words[:3]})
 
@@ -154,8 +163,9 @@ def _stage(text: str, body: str, depth: int) -> list[Part]:
         return parts(inner[1:-1] if _QUOTED.fullmatch(inner) else inner, depth + 1)
     unquoted = _QUOTED.sub(lambda quoted: re.sub(r"[\s<>]", "_", quoted[0][1:-1]), bare)
     tokens = re.sub(r"\d?[<>]+&? ?\S*", "", unquoted).split()
-    if not tokens:
-        return []
+    if not tokens or tokens == [":"]:
+        # A redirection alone empties its file.
+        return [Part(text, Effect.CHANGE, ("truncate",))] if _REDIRECT.search(unquoted) else []
     words = (basename(tokens[0]) or tokens[0], *(token for token in tokens[1:] if not token.startswith("-")))
     if undo := _GIT_UNDO.match(bare):
         return [Part(text, Effect.NONE, words, undoes=tuple((undo[1] or ".").split()))]

@@ -47,7 +47,15 @@ class Step:
         """The part whose output tells how things stand. A check that follows a change on one line counts."""
         telling = [part for part in self.parts if part.effect >= Effect.LOG]
         checks = [part for part in telling if part.effect is Effect.CHECK]
-        return (checks[-1] if checks and telling[-1].effect is not Effect.CHANGE else telling[-1]) if telling else None
+        return (
+            (
+                checks[-1]
+                if checks and (telling[-1].effect is not Effect.CHANGE or telling[-1].words[0] == "rm")
+                else telling[-1]
+            )
+            if telling
+            else None
+        )
 
     @property
     def numbers(self) -> set[int]:
@@ -128,12 +136,12 @@ def _failed(probe: Part, read: Output) -> bool:
     if read.exit_code:
         # grep at the end of a pipeline exits with 1 when it finds nothing.
         return bool(read.errors) or not (read.exit_code == 1 and re.search(r"\| *e?grep\b", probe.text))
-    if read.tests_passed:
+    if read.all_is_well:
         return False
     if probe.effect is Effect.CHANGE:
-        return (
-            bool(read.errors) and (read.exit_code is None or "|" in probe.text) and (read.rank < 2 or not read.healthy)
-        )
+        # An installer that succeeds may log errors on its way, but not as all that it says.
+        unsure = read.exit_code is None or "|" in probe.text or read.text.count("\n") < 2
+        return bool(read.errors) and unsure and (read.rank < 2 or not read.healthy)
     # curl, a pipeline and a script that prints its verdict all exit with 0 on a failure.
     return bool(read.errors)
 

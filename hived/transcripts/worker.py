@@ -5,6 +5,7 @@ child read these pickles.
 """
 
 import contextlib
+import gc
 import os
 import pickle
 import signal
@@ -51,5 +52,6 @@ def _serve() -> reading.Reading | HivedError:
 
 if __name__ == "__main__":
     os.nice(10)
+    gc.disable()  # It ends soon, and nearly all that it makes lives until then.
     signal.alarm(MAX_SECONDS)
     pickle.dump(_serve(), sys.stdout.buffer)
