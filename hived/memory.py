@@ -138,6 +138,8 @@ def draft(memory: Memory, now: int, *, supersedes: str = "", request_id: str = "
         metadata={kept(mask(label)): kept(mask_pair(label, value)) for label, value in sorted(memory.metadata.items())},
         **names,  # type: ignore[arg-type]
     )
+    if found:
+        _check_sizes(memory)  # A marker can be longer than what it hides, and what is stored must import again.
     return Draft(memory, tuple(found), supersedes and identifier("supersedes", supersedes), request_name(request_id))
 
 
@@ -169,9 +171,12 @@ def name(field: str, value: str) -> str:
 
 
 def _masked_name(field: str, value: str) -> tuple[str, tuple[str, ...]]:
-    if len(value) > MAX_NAME_CHARS or _CONTROL.search(value):
-        raise InvalidArgument(f"{field}: must be one line of at most {MAX_NAME_CHARS} characters.")
-    return mask(unicodedata.normalize("NFC", value))
+    if len(value) <= MAX_NAME_CHARS and not _CONTROL.search(value):
+        # Composed, because macOS and some keyboards spell the same name with combining accents.
+        masked, found = mask(unicodedata.normalize("NFC", value))
+        if len(masked) <= MAX_NAME_CHARS:
+            return masked, found
+    raise InvalidArgument(f"{field}: must be one line of at most {MAX_NAME_CHARS} characters.")
 
 
 def request_name(request_id: str) -> str:

@@ -93,8 +93,6 @@ class AdminService:
         return self._org(await self._accounts.delete_org(caller, request.name))
 
     async def backup(self, _: Key, request: pb.BackupRequest) -> pb.BackupResponse:
-        if "\0" in request.path:
-            raise InvalidArgument("path: cannot hold a NUL character.")
         return pb.BackupResponse(
             path=request.path, size_bytes=await self._engine.maintenance.back_up(Path(request.path))
         )

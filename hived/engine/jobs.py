@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import structlog
 
@@ -18,7 +18,8 @@ def log_failures(job: str) -> Iterator[None]:
         yield
     except Exception as error:  # noqa: BLE001
         metrics.BACKGROUND_FAILURES.labels(job).inc()
-        _log.error("background job failed", job=job, **describe(error))
+        with suppress(OSError):  # The log's disk may be the one that is full.
+            _log.error("background job failed", job=job, **describe(error))
 
 
 async def repeat(job: str, every_s: float, work: Callable[[], Awaitable[object]], first_s: float | None = None) -> None:

@@ -12,7 +12,7 @@ from typing import Any
 from hived.accounts import UNLIMITED, Org
 from hived.clock import SECOND, to_datetime
 from hived.errors import AllowanceSpent, HivedError, InvalidArgument
-from hived.memory import Memory, Stored, digest
+from hived.memory import Draft, Memory, Stored, digest
 from hived.store import accounts, memories, receipts
 from hived.store.database import Sql
 from hived.store.receipts import Receipt
@@ -56,6 +56,13 @@ class Ledger:
             self._receipts |= dict.fromkeys(new_requests)
             self._receipts |= receipts.find(self.sql, self.org_id, new_requests)
 
+    def prefetch_for(self, drafts: Collection[Draft], requests: Iterable[str] = ()) -> None:
+        self.prefetch(
+            ids=(new.supersedes or new.memory.id for new in drafts),
+            slots=(new.memory.slot for new in drafts),
+            requests=[*requests, *(new.request_id for new in drafts)],
+        )
+
     def get(self, memory_id: str) -> Stored | None:
         if changed := self._pending.changed.get(memory_id):
             return changed
@@ -90,7 +97,7 @@ class Ledger:
 
     def spend(self, writes: int) -> None:
         org = self._pending.org
-        if org.allowance != UNLIMITED and org.writes + writes > org.allowance:
+        if writes and org.allowance != UNLIMITED and org.writes + writes > org.allowance:
             raise AllowanceSpent(
                 f"This would pass the organisation's allowance of {org.allowance:,} writes a month, of which "
                 f"{org.writes:,} are used. It resets on {to_datetime(org.writes_reset_time + SECOND).date()} (UTC), "

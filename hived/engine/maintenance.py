@@ -48,8 +48,7 @@ class Maintenance:
 
     async def compact_if_due(self) -> None:
         """Called hourly, it erases forgotten text within a day."""
-        since = await self._core.read(lambda sql: sql.fact(memories.ERASURE_FACT))
-        if since and self._core.clock() - int(since) >= DAY - HOUR:
+        if self._core.clock() - await self._core.read(memories.erasure_pending_since) >= DAY - HOUR:
             await self.compact()
 
     async def reembed(self) -> None:
@@ -72,7 +71,9 @@ class Maintenance:
         if total:
             _log.info("embedded again for a new model", done=done, total=total)
         self.progress = ""
-        await core.transact(lambda sql: sql.set_fact("model", core.embedder.encoder.name))
+        # Only when it is news, so that a daemon can start on a full disk.
+        if await core.read(lambda sql: sql.fact("model")) != core.embedder.encoder.name:
+            await core.transact(lambda sql: sql.set_fact("model", core.embedder.encoder.name))
 
     async def close(self) -> None:
         async with self._copying:

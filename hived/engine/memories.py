@@ -9,8 +9,9 @@ from hived.engine.core import Core
 from hived.engine.ledger import Ledger
 from hived.engine.similar import Similar, find_similar
 from hived.errors import InvalidArgument
-from hived.memory import Draft, Filter, Memory, Passages, digest, draft
+from hived.memory import NEVER, Draft, Filter, Memory, Passages, digest, draft
 from hived.store import memories
+from hived.store.database import Sql
 from hived.store.memories import Where
 
 Page = tuple[list[Memory], int | None]
@@ -52,23 +53,34 @@ class Memories:
         similar = await find_similar(core, org, [memory for memory, _ in stored])
         return [Written(*one, new.masked, close) for one, new, close in zip(stored, drafts, similar, strict=True)]
 
-    async def adopt(self, org: str, drafts: Sequence[Draft], request_id: str) -> int:
-        """Imports, all or nothing, and returns how many were not there already."""
+    async def adopt(self, org: str, drafts: Sequence[Draft], request_id: str, *, dry_run: bool = False) -> int:
+        """Imports, all or nothing, and returns how many were not there already. Only those count as writes."""
         if not drafts:
             return 0
-        searchable = [new.memory.content for new in drafts if new.memory.state != "superseded"]
-        embedded = iter(await self._core.passages(org, searchable))
-        passages = [Passages() if new.memory.state == "superseded" else next(embedded) for new in drafts]
+        core = self._core
+        passages = [Passages()] * len(drafts)
 
         def store_all(ledger: Ledger) -> int:
-            ledger.spend(len(drafts))
-            pairs = self._core.pacer.in_thread(zip(drafts, passages, strict=True))
-            return sum(versions.adopt(ledger, new.memory, its_passages) for new, its_passages in pairs)
+            pairs = core.pacer.in_thread(zip(drafts, passages, strict=True))
+            imported = sum(versions.adopt(ledger, new.memory, its_passages) for new, its_passages in pairs)
+            ledger.spend(imported)
+            return imported
+
+        def rehearse(sql: Sql) -> int:
+            ledger = Ledger(sql, org, core.clock(), core.model)
+            ledger.prefetch_for(drafts)
+            return store_all(ledger)
 
         def act(ledger: Ledger) -> int:
             return int(ledger.once(request_id, partial(_body, drafts, "import"), partial(store_all, ledger)))
 
-        return await self._core.writer.write(org, act, drafts, request_id)
+        if dry_run:
+            return await core.read(rehearse)
+        searchable = [number for number, new in enumerate(drafts) if new.memory.state != "superseded"]
+        embedded = await core.passages(org, [drafts[number].memory.content for number in searchable])
+        for number, its_passages in zip(searchable, embedded, strict=True):
+            passages[number] = its_passages
+        return await core.writer.write(org, act, drafts, request_id)
 
     async def update(
         self, org: str, memory_id: str, changes: Mapping[str, Any], request_id: str
@@ -83,7 +95,7 @@ class Memories:
             versions.revise(ledger, memory_id, changes, passages)
 
         def act(ledger: Ledger) -> Memory:
-            ledger.once(request_id, partial(_body, [checked], "update", memory_id), partial(revise, ledger))
+            ledger.once(request_id, partial(_body, [checked], memory_id, *sorted(changes)), partial(revise, ledger))
             return ledger.answer(memory_id)
 
         return await self._core.writer.write(org, act), checked.masked
@@ -156,6 +168,7 @@ class Memories:
 
 
 def _body(drafts: Sequence[Draft], *context: str) -> int:
-    """Stands for a request. It leaves out the expiry, which a retry with a ttl moves, and sees only masked text."""
-    fields = [(*new.memory[: Memory._fields.index("write_time")], new.supersedes) for new in drafts]
+    """Stands for a request. It leaves out the time of expiry, which a retry with a ttl moves."""
+    stated = Memory._fields.index("write_time")
+    fields = [(*new.memory[:stated], new.memory.expire_time == NEVER, new.supersedes) for new in drafts]
     return digest(repr(fields), *context)

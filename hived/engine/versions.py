@@ -31,8 +31,10 @@ def remember(ledger: Ledger, new: Draft, passages: Passages) -> tuple[str, bool]
     return memory.id, duplicate
 
 
-def revise(ledger: Ledger, memory_id: str, changes: Mapping[str, Any], passages: Passages | None) -> None:
-    """Changes fields in place. New content comes with its passages."""
+def revise(
+    ledger: Ledger, memory_id: str, changes: Mapping[str, Any], passages: Passages | None, *, keep_former: bool = True
+) -> None:
+    """Changes fields in place. New content comes with its passages, and the old goes into the history."""
     before = _visible(ledger, memory_id, "id")
     old = before.memory
     if old.state != "current":
@@ -41,10 +43,9 @@ def revise(ledger: Ledger, memory_id: str, changes: Mapping[str, Any], passages:
     memory = draft(old._replace(**changes), ledger.now).memory
     _require_free_slot(ledger, memory)
     if memory.content != old.content:
-        former = old._replace(
-            id=new_id(ledger.now), serial=ledger.next_number(), state="superseded", superseded_by=old.id
-        )
-        ledger.put(Stored(former, Passages()))
+        if keep_former:
+            former = old._replace(id=new_id(ledger.now), serial=ledger.next_number(), superseded_by=old.id)
+            ledger.put(Stored(former._replace(state="superseded"), Passages()))
         memory = memory._replace(write_time=changes.get("write_time", ledger.now), written=ledger.next_number())
     ledger.put(Stored(memory._replace(use_time=ledger.now), passages or before.passages))
 
@@ -65,7 +66,9 @@ def restore(ledger: Ledger, memory_id: str) -> None:
 def adopt(ledger: Ledger, given: Memory, passages: Passages) -> bool:
     """Takes in an imported memory with its id, times and state. Returns False when it was there already."""
     created = given.create_time or given.write_time or ledger.now
-    memory = given._replace(create_time=created, write_time=given.write_time or created)
+    memory = given._replace(
+        create_time=created, write_time=given.write_time or created, history_id=given.history_id or given.superseded_by
+    )
     if memory.id and (known := ledger.get(memory.id)):
         return _catch_up(ledger, known.memory, memory, passages)
     occupant = ledger.occupant(memory.slot) if memory.state == "current" else None
@@ -80,12 +83,11 @@ def adopt(ledger: Ledger, given: Memory, passages: Passages) -> bool:
         ledger.put(Stored(held, occupant.passages))
         if memory.history_id in ("", memory.id):
             return False
-    memory = _numbered(ledger, memory)
+    memory = _numbered(ledger, memory._replace(history_id=memory.history_id or held.history_id))
     if duplicate or (held.is_recallable(ledger.now) and held.write_time > memory.write_time):
         ledger.put(Stored(memory._replace(state="superseded"), Passages()))
         _supersede(ledger, memory.id, held)
     else:
-        memory = memory._replace(history_id=memory.history_id if given.history_id else held.history_id)
         _supersede(ledger, held.id, memory)
         ledger.put(Stored(memory, passages))
     return not duplicate
@@ -101,7 +103,12 @@ def _catch_up(ledger: Ledger, known: Memory, given: Memory, passages: Passages) 
     fields = ("content", "kind", "importance", "agent", "source_ref", "session", "key", "metadata", "expire_time")
     changes = {name: getattr(given, name) for name in fields if getattr(given, name) != getattr(known, name)}
     if changes:
-        revise(ledger, known.id, changes | {"write_time": given.write_time}, passages)
+        # An export brings the former content of an edited memory as a version of its own.
+        brought = "content" in changes and any(
+            version.id != known.id and (version.content, version.write_time) == (known.content, known.write_time)
+            for version, _ in ledger.history(known.history_id)
+        )
+        revise(ledger, known.id, changes | {"write_time": given.write_time}, passages, keep_former=not brought)
     return bool(changes)
 
 
@@ -117,11 +124,10 @@ def _repeats(new: Memory, held: Memory, now: int) -> bool:
 
 
 def _restated(ledger: Ledger, held: Memory, new: Memory) -> Memory:
-    metadata = {**held.metadata, **new.metadata}
-    if not metadata_fits(metadata):
-        metadata = dict(new.metadata)
-    if claims := [claim for claim in (held.verification, new.verification) if claim]:
-        metadata["verification"] = max(claims, key=VERIFICATIONS.index)
+    claims = [claim for claim in (held.verification, new.verification) if claim]
+    strongest = {"verification": max(claims, key=VERIFICATIONS.index)} if claims else {}
+    choices = ({**held.metadata, **new.metadata}, new.metadata, held.metadata, {})
+    metadata = next(filter(metadata_fits, ({**pairs, **strongest} for pairs in choices)))
     return held._replace(
         importance=max(held.importance, new.importance),
         metadata=metadata,

@@ -136,7 +136,8 @@ class WorkingSets:
 
     async def _catch_up(self, org: str, working_set: WorkingSet) -> None:
         with metrics.STAGE_SECONDS.labels("index").time():
-            if changes := await asyncio.to_thread(self._loader.changes, org, working_set.change):
+            changes = await asyncio.to_thread(self._loader.changes, org, working_set.change)
+            if changes.change != working_set.change:
                 working_set.apply(*changes)
 
     def _changed(self, org: str, resident: _Resident) -> None:
@@ -179,6 +180,7 @@ class WorkingSets:
         """Neither USearch nor the postings give back a removed row's space, so both are made again and swapped in."""
         fresh = await asyncio.to_thread(self._loader.from_store, org)
         await self._link(fresh)
+        await asyncio.to_thread(self._loader.catch_up, org, fresh)  # So that little is left for the loop to apply.
         async with self._locks[org]:
             await self._catch_up(org, fresh)
             resident.working_set, resident.tainted = fresh, False

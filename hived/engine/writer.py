@@ -118,12 +118,7 @@ class Writer:
             ledger = Ledger(sql, org, now, self._model)
         except HivedError as error:  # The organisation has just been deleted.
             return [error] * len(writes)
-        drafts = [new for write in writes for new in write.drafts]
-        ledger.prefetch(
-            ids=(new.supersedes or new.memory.id for new in drafts),
-            slots=(new.memory.slot for new in drafts),
-            requests=[write.request_id for write in writes] + [new.request_id for new in drafts],
-        )
+        ledger.prefetch_for([new for write in writes for new in write.drafts], [write.request_id for write in writes])
         outcomes = []
         for write in writes:
             try:
@@ -131,7 +126,8 @@ class Writer:
                     outcomes.append(write.act(ledger))
             except HivedError as error:
                 outcomes.append(error)
-        ledger.flush()
+        if not all(isinstance(outcome, HivedError) for outcome in outcomes):
+            ledger.flush()
         return outcomes
 
     async def _acknowledge(self, org: str, outcomes: list[tuple[_Write, Any]]) -> None:

@@ -3,7 +3,7 @@
 One transaction writes at a time. Readers run beside it, each on a snapshot.
 """
 
-import os
+import shutil
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -15,6 +15,7 @@ import numpy as np
 import structlog
 
 from hived.errors import StartupError, Unavailable
+from hived.store.directory import replace_durably, write_private
 from hived.store.schema import FORMAT_VERSION, TABLES
 
 DATABASE_FILE = "hived.duckdb"
@@ -27,6 +28,14 @@ _CONFIG: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
     "python_enable_replacements": False,
+}
+_CHECKPOINT_MIB = 16
+# DuckDB tells these causes apart only in words. Its messages can quote values, so they are never passed on.
+_CORRUPT = "Corrupt database file"
+_CAUSES = {
+    "The daemon's disk is full. Free some space": ("No space left", "File too large", "quota exceeded"),
+    "The store's file is damaged. Bring back a backup with `hived restore`": (_CORRUPT,),
+    "The store failed. See the daemon's log": ("",),
 }
 _log = structlog.get_logger()
 
@@ -42,12 +51,6 @@ class Sql:
 
     def rows(self, query: str, *parameters: object) -> list[Row]:
         return self._cursor.execute(query, parameters).fetchall()
-
-    def stream(self, size: int, query: str, *parameters: object) -> Iterator[list[Row]]:
-        """The rows, `size` at a time. Run nothing else in this transaction until they are all read."""
-        result = self._cursor.execute(query, parameters)
-        while chunk := result.fetchmany(size):
-            yield chunk
 
     def insert(self, table: str, rows: Sequence[Row]) -> None:
         """Appends whole rows, which hold no None."""
@@ -73,17 +76,23 @@ class Sql:
 
 class Database:
     def __init__(self, path: Path) -> None:
+        """Refuses a file that is damaged or too new, and changes nothing in it."""
         self.path = path
         self._writing = threading.RLock()
-        self._users = threading.Condition()  # Guards the three fields below.
+        self._users = threading.Condition()  # Guards the five fields below.
         self._busy = 0
+        self._draining = False
         self._idle: list[duckdb.DuckDBPyConnection] = []
         self._connection: duckdb.DuckDBPyConnection | None = None
-        _remove(self._scratch)
-        if path.exists():
-            check_format(path)
-        else:
+        self._checkpoint_mib = _CHECKPOINT_MIB
+        self._damaged = False
+        if not (path.exists() or _wal(path).exists()):
             self._create()
+        elif not self._is_as_closed():
+            verify(path)
+        # A crash may have left these, and they can hold text that has been forgotten since.
+        _remove(self._scratch)
+        shutil.rmtree(self._spill, ignore_errors=True)
 
     @contextmanager
     def reading(self) -> Iterator[Sql]:
@@ -121,31 +130,57 @@ class Database:
         """
         with self._writing:
             self.copy_to(self._scratch)
-            with self._cursor() as cursor:
-                # The old log must never be replayed into the new file.
-                cursor.execute("CHECKPOINT store")
-            with self._users:
-                self._disconnect()
-                _wal(self.path).unlink(missing_ok=True)
-                replace_durably(self._scratch, self.path)
+            try:
+                with self._explained(), self._alone():
+                    # The old log cannot outlive its file, and until the exchange that file must lack nothing.
+                    self._connected().execute("CHECKPOINT store")
+                    self._disconnect()
+                    _wal(self.path).unlink(missing_ok=True)
+                    replace_durably(self._scratch, self.path)
+            finally:
+                _remove(self._scratch)
             with self.writing() as sql:
                 afterwards(sql)
 
     def close(self) -> None:
-        with self._writing, self._users:
+        with self._writing, self._alone():
             self._disconnect()
+            with suppress(OSError):
+                write_private(self._seal, "" if self._damaged else self._fingerprint())
 
     @property
     def _scratch(self) -> Path:
         return self.path.with_suffix(".partial")
 
+    @property
+    def _spill(self) -> Path:
+        return self.path.with_suffix(".spill")
+
+    @property
+    def _seal(self) -> Path:
+        return self.path.with_suffix(".closed")
+
+    def _fingerprint(self) -> str:
+        status = self.path.stat()
+        return f"{FORMAT_VERSION} {status.st_size} {status.st_ino} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+    def _is_as_closed(self) -> bool:
+        """Whether nothing has touched the file since a clean stop, so that a restart need not read all of it."""
+        with suppress(OSError):
+            return not _wal(self.path).exists() and self._seal.read_bytes() == self._fingerprint().encode()
+        return False
+
     def _create(self) -> None:
         """Builds the file aside, so that a crash cannot leave one without its format."""
-        with duckdb.connect(config=_CONFIG) as connection:
-            _attach(connection, self._scratch, "store")
-            connection.execute(f"USE store; {TABLES}")
-            Sql(connection).set_fact("format", str(FORMAT_VERSION))
-            connection.execute("CHECKPOINT store")
+        _remove(self._scratch)
+        try:
+            with self._explained(), duckdb.connect(config=_CONFIG) as connection:
+                _attach(connection, self._scratch, "store")
+                connection.execute(f"USE store; {TABLES}")
+                Sql(connection).set_fact("format", str(FORMAT_VERSION))
+                connection.execute("CHECKPOINT store")
+        except Unavailable as error:
+            raise StartupError(f"Cannot create {self.path}. Check that its disk has space.") from error
         self._scratch.chmod(0o600)
         replace_durably(self._scratch, self.path)
 
@@ -158,27 +193,34 @@ class Database:
 
     @contextmanager
     def _cursor(self) -> Iterator[duckdb.DuckDBPyConnection]:
+        with self._explained(), self._borrowed() as cursor:
+            yield cursor
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        """Turns DuckDB's failures into hived's, and has the file opened again after one that DuckDB cannot get over."""
+        connection = self._connection
         try:
-            with self._borrowed() as cursor:
-                yield cursor
+            yield
         except duckdb.Error as error:
-            # DuckDB's messages can quote values, except those about the disk.
-            full = "No space left" in str(error) or "File too large" in str(error) or "quota" in str(error)
-            _log.error("store failed", error=type(error).__name__, disk_full=full)
-            if isinstance(error, duckdb.FatalException | duckdb.InternalException):
-                with self._users:
-                    self._disconnect()
-            cause = "The daemon's disk is full. Free some space" if full else "The store failed. See the daemon's log"
+            said = str(error)
+            self._damaged |= _CORRUPT in said
+            if isinstance(error, duckdb.FatalException | duckdb.InternalException) or "been invalidated" in said:
+                with self._alone():
+                    if connection is None or connection is self._connection:
+                        self._disconnect()
+                        # Or, on a full disk, every commit would try the checkpoint again and stop the readers.
+                        self._checkpoint_mib += _CHECKPOINT_MIB
+            cause = next(cause for cause, signs in _CAUSES.items() if any(sign in said for sign in signs))
+            with suppress(OSError):  # The log may be on the same disk.
+                _log.error("store failed", error=type(error).__name__, cause=cause.partition(".")[0])
             raise Unavailable(f"{cause}, then send the call again.", retry_after_s=1) from error
 
     @contextmanager
     def _borrowed(self) -> Iterator[duckdb.DuckDBPyConnection]:
         with self._users:
-            if self._connection is None:
-                connection = duckdb.connect(config=_CONFIG | {"temp_directory": str(self.path.with_suffix(".spill"))})
-                _attach(connection, self.path, "store")
-                self._connection = connection
-            cursor = self._idle.pop() if self._idle else self._connection.cursor().execute("USE store")
+            self._users.wait_for(lambda: not self._draining)
+            cursor = self._idle.pop() if self._idle else self._connected().cursor().execute("USE store")
             self._busy += 1
         try:
             yield cursor
@@ -191,9 +233,28 @@ class Database:
                 self._busy -= 1
                 self._users.notify_all()
 
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        """Waits for the cursors in use, and lends no more meanwhile: overlapping readers could hold it off for ever."""
+        with self._users:
+            self._users.wait_for(lambda: not self._draining)
+            self._draining = True
+            try:
+                self._users.wait_for(lambda: not self._busy)
+                yield
+            finally:
+                self._draining = False
+                self._users.notify_all()
+
+    def _connected(self) -> duckdb.DuckDBPyConnection:
+        if self._connection is None:
+            own = {"temp_directory": str(self._spill), "checkpoint_threshold": f"{self._checkpoint_mib}MiB"}
+            connection = duckdb.connect(config=_CONFIG | own)
+            _attach(connection, self.path, "store")
+            self._connection = connection
+        return self._connection
+
     def _disconnect(self) -> None:
-        """Waits until no cursor is in use. The next one to be borrowed opens the file again."""
-        self._users.wait_for(lambda: not self._busy)
         self._idle.clear()
         if self._connection is not None:
             with suppress(duckdb.Error):  # Its last checkpoint may fail, and the log still holds every commit.
@@ -201,36 +262,25 @@ class Database:
             self._connection = None
 
 
-def check_format(path: Path) -> None:
+def verify(path: Path) -> None:
     """Refuses a file that this version cannot serve, without changing it."""
     try:
-        with duckdb.connect(config=_CONFIG) as connection:
+        with duckdb.connect(config=_CONFIG | {"temp_directory": ""}) as connection:
             connection.execute(f"ATTACH {_quoted(path)} AS store (TYPE duckdb, READ_ONLY); USE store")
-            version = int(Sql(connection).fact("format"))
+            sql = Sql(connection)
+            if (version := int(sql.fact("format"))) > FORMAT_VERSION:
+                raise StartupError(
+                    f"{path} has format {version}, and this hived reads formats up to {FORMAT_VERSION}. "
+                    "It was left untouched. Upgrade hived."
+                )
+            # A block's checksum is tested only when the block is read.
+            for (table,) in sql.rows("SELECT table_name FROM duckdb_tables()"):
+                sql.rows(f'SELECT bit_xor(hash(COLUMNS(*))) FROM "{table}"')
     except (duckdb.Error, ValueError) as error:
         raise StartupError(
-            f"{path} is damaged, in use, or not a hived store ({type(error).__name__}), and was left untouched. "
-            "Bring a backup into an empty directory with `hived restore`."
+            f"{path} is damaged, missing, in use, or not a hived store ({type(error).__name__}), and was left "
+            "untouched. Bring a backup into an empty directory with `hived restore`."
         ) from error
-    if version > FORMAT_VERSION:
-        raise StartupError(
-            f"{path} has format {version}, and this hived reads formats up to {FORMAT_VERSION}. "
-            "It was left untouched. Upgrade hived."
-        )
-
-
-def replace_durably(source: Path, target: Path) -> None:
-    _sync(source)
-    source.replace(target)
-    _sync(target.parent)
-
-
-def _sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
 
 
 def _attach(connection: duckdb.DuckDBPyConnection, path: Path, name: str) -> None:

@@ -1,16 +1,13 @@
 """The SQL that finds, writes and erases memories. Every statement here is bound to one organisation."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from typing import Literal
 
 import orjson
 
 from hived.memory import ALWAYS, NEVER, Filter, Memory, Passages, Stored, digest
 from hived.store.database import Row, Sql
-
-# When the oldest deletion that is still in the file was made.
-ERASURE_FACT = "erasure_pending_since"
 
 # A condition on memories, and its parameters.
 Where = tuple[str, list[object]]
@@ -20,6 +17,7 @@ STORED = f"{MEMORY}, spans, vectors"
 RECALLABLE = "state = 'current' AND expire_time > ?"
 VISIBLE = "(state <> 'current' OR expire_time > ?)"
 
+_ERASURE_FACT = "erasure_pending_since"
 _METADATA = Memory._fields.index("metadata")
 _PAGE_CHARS = 900_000  # At four bytes each, within gRPC clients' default limit on a reply.
 
@@ -133,17 +131,20 @@ def with_predecessors(sql: Sql, org: str, where: Where) -> list[int]:
     """The serials of the memories that match, and of every version that they replaced."""
     condition, values = where
     versions = sql.rows(
-        f"SELECT id, superseded_by, serial, {condition} FROM memories WHERE org = ? AND history_id IN "
-        f"(SELECT history_id FROM memories WHERE org = ? AND {condition})",
+        f"SELECT id, superseded_by, serial, {condition}, state, history_id FROM memories WHERE org = ? AND history_id "
+        f"IN (SELECT history_id FROM memories WHERE org = ? AND {condition})",
         *values,
         org,
         org,
         *values,
     )
+    reached = [version for version in versions if version[3]]
+    # An imported history may lack links, so the version that stands takes all the others without them.
+    whole = {history for *_, state, history in reached if state != "superseded"}
     replaced_by = defaultdict(list)
     for version in versions:
-        replaced_by[version[1]].append(version)
-    reached = [version for version in versions if version[3]]
+        if version[4] == "superseded":
+            (reached if version[5] in whole else replaced_by[version[1]]).append(version)
     for version in reached:  # Grows as it is walked.
         reached.extend(replaced_by.pop(version[0], ()))
     return sorted({version[2] for version in reached})
@@ -158,22 +159,26 @@ def erase(sql: Sql, org: str, serials: list[int], change: int, now: int) -> None
 
 def note_erasure(sql: Sql, now: int) -> None:
     """Has the store compacted within a day. Call it in any transaction that deletes users' text."""
-    if now < int(sql.fact(ERASURE_FACT) or NEVER):
-        sql.set_fact(ERASURE_FACT, str(now))
+    if now < erasure_pending_since(sql):
+        sql.set_fact(_ERASURE_FACT, str(now))
+
+
+def erasure_pending_since(sql: Sql) -> int:
+    """When the oldest deletion that is still in a file was made, or NEVER."""
+    return int(sql.fact(_ERASURE_FACT) or NEVER)
 
 
 def orgs_with_erasures(sql: Sql) -> list[str]:
     """The organisations that have forgotten something since the last compaction."""
-    since = sql.fact(ERASURE_FACT)
-    return (
-        [org for (org,) in sql.rows("SELECT DISTINCT org FROM tombstones WHERE time >= ?", int(since))] if since else []
-    )
+    return [
+        org for (org,) in sql.rows("SELECT DISTINCT org FROM tombstones WHERE time >= ?", erasure_pending_since(sql))
+    ]
 
 
 def note_compaction(sql: Sql, started: int) -> None:
     """What was forgotten after the compaction started may still be in a snapshot, so it stays pending."""
     [(first,)] = sql.rows("SELECT min(time) FROM tombstones WHERE time >= ?", started)
-    sql.set_fact(ERASURE_FACT, str(first or ""))
+    sql.set_fact(_ERASURE_FACT, str(first or ""))
 
 
 def withdrawn_since(sql: Sql, org: str, change: int) -> list[int]:
@@ -185,10 +190,18 @@ def withdrawn_since(sql: Sql, org: str, change: int) -> list[int]:
     return [serial for (serial,) in rows]
 
 
-def recallable_since(sql: Sql, org: str, change: int, now: int, size: int) -> Iterator[list[Stored]]:
-    query = f"SELECT {STORED} FROM memories WHERE org = ? AND change > ? AND {RECALLABLE}"
-    for rows in sql.stream(size, query, org, change, now):
-        yield [to_stored(row) for row in rows]
+def serials_since(sql: Sql, org: str, change: int, now: int) -> list[int]:
+    """The serials, in order, of the recallable memories that were written after that change."""
+    query = f"SELECT serial FROM memories WHERE org = ? AND change > ? AND {RECALLABLE} ORDER BY serial"
+    return [serial for (serial,) in sql.rows(query, org, change, now)]
+
+
+def recallable(sql: Sql, org: str, now: int, changes: range, serials: range = range(NEVER)) -> list[Stored]:
+    """The recallable memories whose last change and serial are in these ranges."""
+    within = "change >= ? AND change < ? AND serial >= ? AND serial < ?"
+    bounds = changes.start, changes.stop, serials.start, serials.stop
+    rows = sql.rows(f"SELECT {STORED} FROM memories WHERE org = ? AND {within} AND {RECALLABLE}", org, *bounds, now)
+    return [to_stored(row) for row in rows]
 
 
 def checksum(sql: Sql, org: str, now: int) -> int:

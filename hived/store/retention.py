@@ -4,7 +4,7 @@ from hived.accounts import Retention
 from hived.clock import DAY
 from hived.memory import CRITICAL, Memory
 from hived.store.database import Sql
-from hived.store.memories import MEMORY, Where, to_memory
+from hived.store.memories import MEMORY, Where, erasure_pending_since, to_memory
 
 RESTORABLE_FOR = 30 * DAY
 RECEIPTS_KEPT_FOR = DAY
@@ -64,5 +64,6 @@ def mark_used(sql: Sql, org: str, serials: list[int], time: int) -> None:
 
 def drop_old_bookkeeping(sql: Sql, now: int) -> None:
     sql.run("DELETE FROM receipts WHERE time < ?", now - RECEIPTS_KEPT_FOR)
-    # A snapshot older than this fails its checksum and is rebuilt.
-    sql.run("DELETE FROM tombstones WHERE time < ?", now - RESTORABLE_FOR)
+    # A snapshot older than this fails its checksum and is rebuilt. Those still pending tell a compaction which
+    # snapshots hold forgotten text.
+    sql.run("DELETE FROM tombstones WHERE time < ?", min(now - RESTORABLE_FOR, erasure_pending_since(sql)))
