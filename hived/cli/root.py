@@ -86,7 +86,7 @@ class _Root(click.Group):
             return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly when a reader such as `head` has had enough.
-        except (HivedError, CallError, OSError) as error:
+        except (HivedError, CallError, OSError, UnicodeError) as error:
             message = " ".join([str(error), *getattr(error, "__notes__", ())])
             click.echo(f"Error: {printable(message)}", err=True)
             ctx.exit(_EXIT_CODES.get(type(error).__name__, 1))

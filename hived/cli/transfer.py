@@ -50,7 +50,8 @@ class _Batch:
         return reply
 
     def depends_on_order(self) -> bool:
-        return any(memory.key or memory.session or memory.superseded_by for memory in self.request.memories)
+        """Whether it must not overtake the batch before: versions, and the steps of a run, go by the order written."""
+        return any(memory.key or memory.session or memory.history_id for memory in self.request.memories)
 
 
 def _zone(name: str) -> tzinfo:
@@ -102,7 +103,8 @@ def import_file(
             total = _store(hive, spool, count)
     known = f"; {total.duplicates:,} there already" if total.duplicates else ""
     masked = f"; credentials masked in {total.masked:,}" if total.masked else ""
-    show(total, f"{'Would import' if dry_run else 'Imported'} {counted(total.imported)}{known}{masked}.")
+    done = f"The file is good, and holds {counted(count)}" if dry_run else f"Imported {counted(total.imported)}"
+    show(total, f"{done}{known}{masked}.")
 
 
 def _check(hive: Client, memories: Iterable[tuple[str, Memory]], spool: IO[bytes]) -> tuple[int, ImportResponse]:
@@ -118,9 +120,11 @@ def _check(hive: Client, memories: Iterable[tuple[str, Memory]], spool: IO[bytes
 def _batches(memories: Iterable[tuple[str, Memory]]) -> Iterator[_Batch]:
     batch, size = _Batch(), 0
     for place, memory in memories:
+        if (own_size := memory.ByteSize()) > _BATCH_BYTES:
+            raise errors.InvalidArgument(f"{place}: is {own_size:,} bytes, and a memory is a short statement.")
         batch.request.memories.append(memory)
         batch.places.append(place)
-        size += memory.ByteSize()
+        size += own_size
         if len(batch.places) == _BATCH_MEMORIES or size > _BATCH_BYTES:
             yield batch
             batch, size = _Batch(), 0

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from difflib import get_close_matches
 from functools import lru_cache
+from time import time
 from typing import Any
 
 from hived.errors import InvalidArgument
@@ -89,6 +90,8 @@ class RecordReader:
                 raise InvalidArgument(f"{place}: {name}: {error}") from None
         if not memory.history_id:
             _tidy(memory)
+        if memory.HasField("expire_time") and memory.expire_time.seconds < time() and memory.state != "pruned":
+            self.notes["Some of these memories have expired already, and will not be listed or recalled."] = None
         if not memory.content:
             others = (
                 f" It has only {', '.join(map(repr, record))}." if "content" not in map(field_named, record) else ""

@@ -5,7 +5,12 @@ import stat
 import pytest
 
 
-def test_an_export_imports_back_whole(hived, new_org, tmp_path):
+@pytest.fixture
+def small_batches(monkeypatch):
+    monkeypatch.setattr("hived.cli.transfer._BATCH_MEMORIES", 2)
+
+
+def test_an_export_imports_back_whole(hived, new_org, tmp_path, small_batches):
     for port in (80, 81, 80):
         hived("remember", f"port {port}", "--key", "port", "-a", "web", "--session", "run-1")
     edited = hived.out("remember", "before", "--ttl", "9d", "--created", "2024-02-29T01:02:03.456789Z", "--assumed")
@@ -30,11 +35,6 @@ def test_a_fault_in_a_later_batch_names_its_line_and_stores_nothing(hived, tmp_p
     error = hived("import", tmp_path / "facts.csv", code=2).stderr
     assert "facts.csv: line 705: kind: " in error
     assert hived.contents() == []
-
-
-@pytest.fixture
-def small_batches(monkeypatch):
-    monkeypatch.setattr("hived.cli.transfer._BATCH_MEMORIES", 2)
 
 
 def test_gzipped_text_on_standard_input(hived, small_batches):
