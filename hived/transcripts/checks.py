@@ -13,10 +13,11 @@ _MISSING = re.compile(
 )
 _NO_PROGRAM = re.compile(r"\w: (?:command )?not found$|No module named '?(?:pytest|nose|tox)|EAI_AGAIN")
 _RUNS_CODE = re.compile(r"(?:python|node|ruby|php|java|go|cargo|make|npm|yarn|pnpm|mvn|gradle|dotnet)[\d.w]*")
-# A syntax check passes on wrong code too.
+# A syntax check or a build passes on wrong code too.
 _VALIDATOR = re.compile(
     r" -t$|configtest|py_compile|compileall|--check|--noEmit|validate|lint|flake8|ruff|mypy|vet\b|fmt"
 )
+_BUILD = re.compile(r"\b(?:build|compile|cargo check|tsc|gcc|javac)\b|\bmake(?: -\S+)*$")
 _OPTION = re.compile(r"(?<!\S)(?:--[\w-]+\S*|[A-Z_]+=\S+)")
 _LOOKS_AWAY = re.compile(r"--(?:deselect|ignore|insecure|no-verify|skip|verbose|tb|no-pager|quiet)")
 _TESTS = "tests"
@@ -85,7 +86,7 @@ def has_new_options(now: Part, before: Part) -> bool:
     return now.words == before.words and any(not _LOOKS_AWAY.match(option) for option in added)
 
 
-def shows_working(check: Step, before: Step | None, symptoms: list[Step]) -> bool:
+def shows_working(check: Step, before: Step | None, symptoms: list[Step], ask: str) -> bool:
     """For a check that had not failed before the change. `before` is its run from that time."""
     probe = check.probe
     if (
@@ -95,6 +96,8 @@ def shows_working(check: Step, before: Step | None, symptoms: list[Step]) -> boo
         or _VALIDATOR.search(probe.text)
         or probe.words[0] == "git"
     ):
+        return False
+    if _BUILD.search(probe.text) and not probe.runs_tests and not re.search(r"(?i)build|compil", ask):
         return False
     if before:
         # What printed the same before the change says nothing about it.

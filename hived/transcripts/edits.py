@@ -16,7 +16,7 @@ _PATCHED_FILE = re.compile(r"(?m)^(?:\*\*\* (Update|Add|Delete) File: |\+\+\+ (?
 _LINE_EDIT = re.compile(r"(?s)edit(?: (\d+):(\d+))?[^\n'\"]*\n(.*?)(?:\nend_of_edit|\nEOF|\Z)")
 _SHOWN_FILE = re.compile(r"\[File: (\S+) \(\d+ lines")
 _DEFINITION = re.compile(
-    r"(?m)^(?:\s*\d+[:\t→]|@@)?[ \t]*(?:(?:export|default|async|pub|static)\s+)*(?:def|function|fn"
+    r"(?m)^(?: *+\d++[:\t→]|@@)?[ \t]*+(?:(?:export|default|async|pub|static)\s+)*(?:def|function|fn"
     r"|func(?: \([^)\n]*\))?) (\w+)"
 )
 _COMMENT = ("#", "//", "/*", "* ", '"""', "<!--")

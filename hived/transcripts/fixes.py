@@ -112,8 +112,8 @@ class _Walk:
             self._runs[checks.key(probe)] = step
 
     def _said_no_effect(self, step: Step) -> bool:
-        """Words count where the output showed no error to judge by."""
-        if any(check.failed for check in self._checks):
+        """An edit that changed the error was a step on the way, whatever is said of it."""
+        if any(check.failed for check in self._checks) and not _no_files(self._pending):
             return False
         since = self._problem.said_between(self._pending[-1].step.result_number, step.number)
         # Between two edits of code, "still" is more often about the work left.
@@ -141,7 +141,7 @@ class _Walk:
                     self._doubt()
             elif changed and failure and _no_files(self._pending) and checks.lacks_something(failure):
                 self._close(Fix(self._pending, failure, step, aside=True))
-            elif failure in self._symptoms and not self._pending:
+            elif failure and failure in self._symptoms and not self._pending and not checks.fails_alike(failure, step):
                 self._symptoms.remove(failure)  # The agent has put its own probe right.
             self._symptoms.append(step)
             self._script = None
@@ -196,7 +196,9 @@ class _Walk:
         claimed, excused, denied = self._last_words()
         latest = {checks.key(check.probe): check for check in self._checks if check.probe}
         proofs = [
-            check for check in latest.values() if checks.shows_working(check, self._checks[check], self._symptoms)
+            check
+            for check in latest.values()
+            if checks.shows_working(check, self._checks[check], self._symptoms, self._problem.ask.text)
         ]
         # Where the trouble's own check has changed for the better, a failure that was there before is another matter.
         excused = excused or (claimed and any(self._checks[check] for check in proofs))

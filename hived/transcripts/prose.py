@@ -238,7 +238,7 @@ def _claim(sentence: str) -> str:
     """What a sentence asserts, without what the agent means to do next. Empty if that is nothing."""
     claim = re.split(r"(?i)[,;:—–-]? +(?:so |and )?(?:let me|let's|i'll|i will|i'm going)\b", bare(sentence))[0]
     idle = len(claim.split()) < 4 or _INTENT.search(claim) or NO_EFFECT.search(claim) or _COURTESY.search(claim)
-    return "" if idle or re.match(r"I (?:could|can|did|was)", claim) else claim
+    return "" if idle or _LESSON.search(claim) or re.match(r"I (?:could|can|did|was)", claim) else claim
 
 
 def facts(text: str) -> list[str]:

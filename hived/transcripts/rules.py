@@ -233,7 +233,9 @@ def _unquoted(sentence: str, seen: str) -> str:
 
 def _failure(step: Step) -> str:
     error = shortened(step.output.error, 220)
-    if step.arguments or not step.probe or _runs_a_script(step):
+    if step.arguments:
+        return f'{step.command} with {shortened(step.arguments, 120)} gave "{error}"'
+    if not step.probe or _runs_a_script(step):
         return f'Error: "{error}"'
     return f'{_code(step.probe.text, 140)} showed "{error}"'
 
