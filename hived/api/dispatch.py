@@ -13,7 +13,9 @@ from hived.accounts import Key
 from hived.api.admin import AdminService
 from hived.api.memories import MemoryService
 from hived.api.operations import OPERATIONS, Operation
+from hived.api.sessions import SessionService
 from hived.api.status import status_of
+from hived.api.vaults import VaultService
 from hived.engine.engine import Engine
 from hived.errors import HivedError, Overloaded, PermissionDenied, Unavailable
 from hived.logs import describe
@@ -28,11 +30,10 @@ class Api:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         # Each service has a method for each of its operations, named after it, that takes the caller and the request.
-        services = {type(service).__name__: service for service in (MemoryService(engine), AdminService(engine))}
+        services = {kind.__name__: kind(engine) for kind in (MemoryService, AdminService, SessionService, VaultService)}
         self._handlers: dict[Operation, Callable[[Key, Any], Awaitable[Message]]] = {
             operation: getattr(services[operation.descriptor.containing_service.name], operation.handler_name)
             for operation in OPERATIONS.values()
-            if operation.descriptor.containing_service.name in services
         }
         self._series = {
             op: (metrics.CALLS.labels(op.name), metrics.CALL_SECONDS.labels(op.name)) for op in self._handlers

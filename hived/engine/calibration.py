@@ -15,13 +15,26 @@ from hived.index.relevance import Calibration
 # What `landmarks` gives for all-MiniLM-L6-v2.
 REFERENCE_NOISE, REFERENCE_MATCH = 0.182, 0.496
 
+# A model that finds these pairs alike sees only their script.
+_UNRELATED = (
+    ("数据库连接超时了", "我们周末去公园散步"),
+    ("証明書の期限が切れました", "猫が好きです"),
+    ("서버가 응답하지 않습니다", "오늘 날씨가 좋네요"),
+    ("Сервер не отвечает", "Мы любим свежий хлеб"),
+    ("الخادم لا يستجيب", "أحب القهوة في الصباح"),
+)
+_CONFUSED = 0.3
+
 
 def calibrate(encoder: Encoder) -> Calibration:
     noise, match = landmarks(encoder)
     if match <= noise:
         raise StartupError(f"{encoder.name} cannot tell related texts from unrelated. Give a sentence-embedding model.")
     slope = (REFERENCE_MATCH - REFERENCE_NOISE) / (match - noise)
-    return Calibration(slope, REFERENCE_NOISE - slope * noise)
+    scale = Calibration(slope, REFERENCE_NOISE - slope * noise)
+    one, other = zip(*_UNRELATED, strict=True)
+    cosines = np.vecdot(encoder.encode(one, "question"), encoder.encode(other, "passage"))
+    return scale._replace(reads_other_scripts=bool(np.median(scale.similarity(cosines)) < _CONFUSED))
 
 
 def landmarks(encoder: Encoder) -> tuple[float, float]:

@@ -9,6 +9,8 @@ from hived.engine.maintenance import Maintenance
 from hived.engine.memories import Memories
 from hived.engine.recaller import Recaller
 from hived.engine.retention import Pruner, Usage
+from hived.engine.sessions import Sessions
+from hived.engine.vaults import Vaults
 
 
 class Engine:
@@ -20,11 +22,15 @@ class Engine:
         self.recaller = Recaller(core, self.usage)
         self.pruner = Pruner(core, self.usage, self.memories)
         self.maintenance = Maintenance(core)
+        self.sessions = Sessions(core, self.memories)
+        self.vaults = Vaults(core)
+        self.accounts.on_delete.append(self.vaults.drop)
         self._jobs: list[asyncio.Task[None]] = []
 
     async def start(self) -> None:
         """Returns when it can serve."""
         await self.maintenance.reembed()
+        await self.vaults.start()
         self._jobs = [
             asyncio.create_task(repeat("record use", 30, self.usage.flush)),
             asyncio.create_task(repeat("snapshot", 30, self.core.working_sets.save_snapshots)),
@@ -42,5 +48,7 @@ class Engine:
         await asyncio.gather(*self._jobs, return_exceptions=True)
         with log_failures("record use"):
             await self.usage.flush()
+        await self.sessions.close()
+        await self.vaults.close()
         await self.maintenance.close()
         await self.core.close()

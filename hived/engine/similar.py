@@ -8,7 +8,9 @@ from hived.engine.jobs import log_failures
 from hived.engine.ranking import best_of_each_memory
 from hived.engine.working_set import WorkingSet
 from hived.index.relevance import Calibration
+from hived.index.words import foreign_share, terms
 from hived.memory import Memory
+from hived.payload.entries import MAX_PASSAGE_CHARS
 
 CLOSE = 0.75
 _LISTED = 3
@@ -26,17 +28,22 @@ async def find_similar(core: Core, org: str, written: Sequence[Memory]) -> list[
     with log_failures("similar"):
         working_set = await core.working_sets.get(org)
         rows = working_set.rows_of(memory.serial for memory in written)
+        passages = {memory.serial: memory.content[:MAX_PASSAGE_CHARS] for memory in written}
         async for row in core.pacer.on_loop(rows[working_set["part"][rows] == 0].tolist()):
             working_set.expire(core.clock())
-            found[int(working_set["serial"][row])] = _close_to(working_set, row, core.calibration)
+            serial = int(working_set["serial"][row])
+            found[serial] = _close_to(working_set, row, passages[serial], core.calibration)
     return [found.get(memory.serial, []) for memory in written]
 
 
-def _close_to(working_set: WorkingSet, row: int, calibration: Calibration) -> list[Similar]:
+def _close_to(working_set: WorkingSet, row: int, passage: str, calibration: Calibration) -> list[Similar]:
     vectors = working_set.collection.vectors
     own = vectors.codes(slice(row, row + 1))
     rows, _ = vectors.nearest(own, *working_set.collection.select(), _FETCHED)
     scores = calibration.similarity(vectors.cosines(own, rows))
+    if doubt := calibration.doubt(foreign_share(passage)):
+        words = working_set.collection.postings
+        scores = scores * (1 - doubt) + doubt * words.score(words.weigh(terms(passage)), rows).coverage
     close = ((scores >= CLOSE) & (working_set["written"][rows] < working_set["written"][row])).nonzero()[0]
     if not len(close):
         return []

@@ -8,7 +8,7 @@ import numpy as np
 from hived.index.column import Array, Column, Mask, Rows, distinct
 from hived.index.postings import Postings, TermLists, WeighedTerms
 from hived.index.vectors import Codes, Vectors
-from hived.index.words import terms
+from hived.index.words import foreign_share, terms
 
 CANDIDATES = 100
 
@@ -29,6 +29,7 @@ class Probe(NamedTuple):
 
     words: WeighedTerms
     vector: Codes
+    foreign_share: float
 
 
 class Selection(NamedTuple):
@@ -55,9 +56,11 @@ class Collection:
 
     def remove(self, rows: Rows) -> None:
         rows = rows[self.live.values[rows]]
-        self.live.values[rows] = False
-        self.postings.remove(rows)
-        self.removed += len(rows)
+        if len(rows):
+            self.live.values[rows] = False
+            self.vectors.remove(rows)
+            self.postings.remove(rows)
+            self.removed += len(rows)
 
     def select(self, wanted: Mask | None = None) -> Selection:
         if wanted is None:
@@ -66,7 +69,10 @@ class Collection:
         return Selection(mask, int(np.count_nonzero(mask)))
 
     def probes(self, texts: Sequence[str], vectors: Array) -> list[Probe]:
-        return [Probe(self.postings.weigh(terms(text)), Codes.of(vectors[n : n + 1])) for n, text in enumerate(texts)]
+        return [
+            Probe(self.postings.weigh(terms(text)), Codes.of(vectors[n : n + 1]), foreign_share(text))
+            for n, text in enumerate(texts)
+        ]
 
     def candidates(self, probes: Sequence[Probe], among: Selection) -> tuple[Rows, str]:
         """The best rows by meaning and the best by words, in order of row, and the plan of the vector search."""

@@ -14,8 +14,9 @@ import numpy as np
 from hived.index.column import Array, Column, Floats, Mask, Rows, best
 from hived.index.words import IDENTIFIER
 
-K1 = 1.2
-B = 0.75
+# The usual values for short passages, where length says little.
+K1 = 0.9
+B = 0.4
 # Commoner terms past this many postings still count in scores, but nominate no candidates.
 POSTINGS_READ = 20_000
 _UNSEEN_ROWS = 10

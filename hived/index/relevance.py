@@ -1,7 +1,10 @@
-"""How well rows answer a question: a score that orders them, and a gate that says whether any is worth showing."""
+"""How well rows answer a question: a score that orders them, and a gate that says whether any is worth showing.
+
+Neither is scaled to the best candidate alone, so a weak match stays weak when it is the only one.
+"""
 
 from collections.abc import Sequence
-from math import log10
+from math import log, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -9,10 +12,14 @@ import numpy as np
 from hived.index.collection import Collection, Probe
 from hived.index.column import Floats, Mask, Rows
 
-COVERAGE_WEIGHT = 0.5
-# The best of many unrelated rows comes closer than the best of few, so the bar rises with the rows searched.
-BAR, BAR_PER_DECADE = 0.35, 0.05
+# What sharing all of the question's words is worth, beside a similarity of up to 1.
+WORDS_WEIGHT = 0.4
+# The best of N unrelated rows lies about sqrt(ln N) deviations above their mean, so the bar rises the same way.
+BAR, BAR_GROWTH = -0.03, 0.21
 FOLLOWERS_ALLOWANCE = 0.10
+# A row that is close to the collection's mean is close to every question, and says less by being close to this one.
+TYPICALITY_WEIGHT, TYPICALITY_LIMIT = 0.5, 0.05
+UNREAD_DISCOUNT = 0.8
 
 
 class Calibration(NamedTuple):
@@ -20,9 +27,17 @@ class Calibration(NamedTuple):
 
     slope: float = 1.0
     offset: float = 0.0
+    reads_other_scripts: bool = True
+
+    def doubt(self, foreign_share: float) -> float:
+        """How much of a text's similarity to disregard. To an English model, all Chinese or Thai looks much alike."""
+        return 0 if self.reads_other_scripts else UNREAD_DISCOUNT * foreign_share
 
     def similarity(self, cosines: Floats) -> Floats:
         return cosines * self.slope + self.offset
+
+    def cosine(self, similarity: float) -> float:
+        return (similarity - self.offset) / self.slope
 
 
 class Assessment(NamedTuple):
@@ -43,15 +58,26 @@ def assess(collection: Collection, probes: Sequence[Probe], rows: Rows, calibrat
 
 
 def _assess(collection: Collection, probe: Probe, rows: Rows, calibration: Calibration) -> Assessment:
-    similarity = calibration.similarity(collection.vectors.cosines(probe.vector, rows))
+    cosines, typicality = collection.vectors.cosines_and_typicality(probe.vector, rows)
+    similarity, weight = calibration.similarity(cosines), WORDS_WEIGHT
+    if doubt := calibration.doubt(probe.foreign_share):
+        similarity, weight = similarity * (1 - doubt), weight + doubt
     bm25, coverage, identified = collection.postings.score(probe.words, rows)
-    relevance = similarity + COVERAGE_WEIGHT * coverage
-    score = similarity + 0.5 * bm25 / (probe.words.total_weight or 1)
+    # The best BM25 score counts in full only if it accounts for half of the question.
+    words = bm25 * (weight / (max(bm25.max(initial=0), probe.words.total_weight / 2) or 1))
+    discount = typicality * (TYPICALITY_WEIGHT * calibration.slope)
+    score = similarity + words - np.minimum(np.maximum(discount, -TYPICALITY_LIMIT), TYPICALITY_LIMIT)
+    relevance = similarity + weight * coverage
+    if probe.words.identifiers.any():
+        # A model sees little in `40P01`. A row that has it, and nearly all the other words, need not also look alike.
+        shortfall = np.maximum(np.where(identified > 0, coverage**3, -1) - relevance, 0)
+        relevance, score = relevance + shortfall, score + shortfall
     return Assessment(similarity, bm25, coverage, identified, relevance, score)
 
 
 def bar(searched: int) -> float:
-    return BAR + BAR_PER_DECADE * log10(max(searched, 1))
+    # Even one row needs to be closer than chance, hence the few added.
+    return BAR + BAR_GROWTH * sqrt(log(searched + 8))
 
 
 def gate(found: Assessment, searched: int) -> Mask:

@@ -14,6 +14,7 @@ from hived.index.column import Array, Column, Floats, Mask, Rows, best
 
 # A scan of this many rows costs about as much as a search of the graph.
 SCAN_ROWS = 12_000
+SCANNED_FOR_ONE_FETCHED = 60
 _EXPANSION_ADD = 96
 _EXPANSION_SEARCH = 32
 
@@ -36,6 +37,9 @@ class Vectors:
     def __init__(self, dimensions: int) -> None:
         self._values = Column(np.int8, dimensions)
         self._scales = Column(np.float32)
+        self._sum = np.zeros(dimensions)
+        self._counted = 0
+        self._note_mean()
         self._graph: Index | None = None
         self.linked = 0
         # Cleared while another thread holds the graph for long, since a search would wait for it.
@@ -47,6 +51,21 @@ class Vectors:
     def add(self, new: Codes) -> None:
         self._values.extend(new.values)
         self._scales.extend(new.scales)
+        self._sum += np.einsum("i,ij->j", new.scales, new.values)
+        self._counted += len(new.scales)
+        self._note_mean()
+
+    def remove(self, rows: Rows) -> None:
+        """Takes rows out of the mean. They stay, for the caller's mask to hide."""
+        values, scales = self.codes(rows)
+        self._sum -= np.einsum("i,ij->j", scales, values)
+        self._counted -= len(rows)
+        self._note_mean()
+
+    def _note_mean(self) -> None:
+        mean = self._sum / max(self._counted, 1)
+        self._mean_length = float(np.linalg.norm(mean))
+        self._mean = Codes.of(mean[None] if self._mean_length else np.ones((1, len(mean))))
 
     def codes(self, rows: Rows | slice = slice(None)) -> Codes:
         values = self._values.values
@@ -54,25 +73,31 @@ class Vectors:
 
     def cosines(self, question: Codes, rows: Rows | slice) -> Floats:
         """Between the rows and the one vector in `question`."""
-        values, scales = self.codes(rows)
-        if not len(scales):
-            return scales
-        dots = np.asarray(numkong.cdist(question.values, values, "dot", out_dtype="float32"))[0]
-        cosines: Floats = dots * scales * question.scales[0]
-        return cosines
+        return _cosines(question, self.codes(rows))
 
-    def mutual_cosines(self, rows: Rows) -> Floats:
+    def cosines_and_typicality(self, question: Codes, rows: Rows) -> tuple[Floats, Floats]:
+        """The second is how far each row's mean cosine to the live rows is above the mean of all such cosines."""
+        codes = self.codes(rows)
+        return _cosines(question, codes), (_cosines(self._mean, codes) - self._mean_length) * self._mean_length
+
+    def mutual_cosines(self, rows: Rows, first: int) -> Floats:
+        """Between each of the rows and each of the first few of them."""
         values, scales = self.codes(rows)
-        dots = np.asarray(numkong.dots_packed(values, numkong.dots_pack(values, dtype="int8")))
-        cosines: Floats = dots.astype(np.float32) * scales * scales[:, None]
+        dots = np.asarray(numkong.dots_packed(values, numkong.dots_pack(values[:first], dtype="int8")))
+        cosines: Floats = dots.astype(np.float32) * scales[:first] * scales[:, None]
         return cosines
 
     def nearest(self, question: Codes, admitted: Mask | None, passing: int, count: int) -> tuple[Rows, str]:
         """At least the best `count` of the `passing` admitted rows, in no order, and the plan that found them."""
         linked = self.linked
-        # The graph cannot filter, so it must fetch more as the filter passes less. A fetched row costs some 100 scanned.
+        # The graph cannot filter, so it fetches more as the filter passes less.
         fetch = -(-count * len(self) // max(passing, 1))
-        if self._graph is None or not self.graph_is_free or passing <= max(SCAN_ROWS, 60 * fetch) or linked < SCAN_ROWS:
+        if (
+            self._graph is None
+            or not self.graph_is_free
+            or passing <= max(SCAN_ROWS, SCANNED_FOR_ONE_FETCHED * fetch)
+            or linked < SCAN_ROWS
+        ):
             return self._scan(question, admitted, 0, count), "scan"
         rows = self._graph.search(question.values, fetch, threads=1).keys.astype(np.intp)
         if admitted is not None:
@@ -128,3 +153,11 @@ class Vectors:
             expansion_add=_EXPANSION_ADD,
             expansion_search=_EXPANSION_SEARCH,
         )
+
+
+def _cosines(question: Codes, rows: Codes) -> Floats:
+    if not len(rows.scales):
+        return rows.scales
+    dots = np.asarray(numkong.cdist(question.values, rows.values, "dot", out_dtype="float32"))[0]
+    cosines: Floats = dots * rows.scales * question.scales[0]
+    return cosines

@@ -1,7 +1,7 @@
 """Text to search terms, in any script. Safe from any thread, and linear in the text's length.
 
-A word becomes its stem. An identifier (`web-02`, `/etc/nginx/nginx.conf`, `maxOpenFiles`, `40P01`) is kept whole, marked
-with a leading `=`, and also split. Scripts that are written without spaces become overlapping pairs of characters.
+A word becomes its stem. An identifier (`web-02`, `/etc/nginx/nginx.conf`, `40P01`) is kept whole, marked with a leading
+`=`, and also split. Scripts that are written without spaces become overlapping pairs of characters.
 """
 
 import unicodedata
@@ -22,6 +22,8 @@ _IS_HAN = regex.compile(r"\p{Han}").match
 _SEGMENTS = regex.compile(r"[/:@]+").split
 _PARTS = regex.compile(r"[-_./:@]+").split
 _HUMPS = regex.compile(r"(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})", regex.VERSION1).split
+_FOREIGN = regex.compile(r"[[\p{L}\p{So}]--\p{Latin}]", regex.VERSION1).findall
+_LATIN = regex.compile(r"\p{Latin}").findall
 _ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}])\p{Mn}+")
 
 _STOP_WORDS = frozenset(
@@ -33,7 +35,8 @@ _STOP_WORDS = frozenset(
 )
 
 # Without its cache, a stemmer keeps no state between calls.
-_stem = Stemmer.Stemmer("english", 0).stemWord
+_LANGUAGES = {"LATIN": "english", "CYRILLIC": "russian", "ARABIC": "arabic", "GREEK": "greek", "DEVANAGARI": "hindi"}
+_STEMMERS = {script: Stemmer.Stemmer(language, 0).stemWord for script, language in _LANGUAGES.items()}
 
 
 def terms(text: str) -> list[str]:
@@ -41,6 +44,14 @@ def terms(text: str) -> list[str]:
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text)
     return list(chain.from_iterable(_remembered(t) if len(t) <= 40 else _chunk_terms(t) for t in text.split()))
+
+
+def foreign_share(text: str) -> float:
+    """The share of its letters and symbols that are not Latin."""
+    if text.isascii():
+        return 0
+    foreign = len(_FOREIGN(text))
+    return foreign / (foreign + len(_LATIN(text)) or 1)
 
 
 def _chunk_terms(chunk: str) -> tuple[str, ...]:
@@ -75,4 +86,5 @@ def _token_terms(token: str) -> list[str]:
 
 def _word_terms(word: str) -> list[str]:
     word = word.casefold()
-    return [] if word in _STOP_WORDS else [_stem(word)]
+    stem = _STEMMERS.get(unicodedata.name(word[0], "").partition(" ")[0], str)
+    return [] if word in _STOP_WORDS else [stem(word) or word]

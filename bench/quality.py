@@ -1,0 +1,161 @@
+"""What lands in the prompt: labelled sets through a daemon with default settings, beside two plain baselines.
+
+    python -m bench.quality DATA_DIR [--model NAME] [--quick]
+
+Each folder of DATA_DIR with a corpus.jsonl and a queries.jsonl is a set. bench/README.md gives the format.
+"""
+
+import argparse
+import json
+import random
+import tempfile
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from itertools import count
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from rich.console import Console
+from rich.table import Table
+
+from bench.baselines import Baselines
+from bench.daemon import hived_daemon, load_memories
+from bench.load import in_batches
+from bench.statements import read_statements
+from hived.config import Settings
+from hived.memory import KINDS
+from hived_client import Client
+
+Record = dict[str, Any]
+Answer = tuple[list[str], int]  # The ids in a payload, and its tokens.
+Asker = Callable[[Sequence[str]], list[Answer]]
+
+_org_numbers = count()
+
+
+@dataclass
+class LabelledSet:
+    name: str
+    corpus: dict[str, list[Record]]  # By group.
+    queries: dict[str, list[Record]]
+
+    @classmethod
+    def read(cls, folder: Path) -> "LabelledSet":
+        def grouped(name: str) -> dict[str, list[Record]]:
+            groups = defaultdict(list)
+            with (folder / name).open(encoding="utf-8") as lines:
+                for record in map(json.loads, lines):
+                    groups[record["group"]].append(record)
+            return groups
+
+        return cls(folder.name, grouped("corpus.jsonl"), grouped("queries.jsonl"))
+
+    @property
+    def is_conversation(self) -> bool:
+        return any("session" in record for records in self.corpus.values() for record in records)
+
+    @property
+    def questions(self) -> list[str]:
+        return [query["text"] for queries in self.queries.values() for query in queries]
+
+    def measure(self, askers: dict[str, Asker]) -> tuple[float, float, int]:
+        """The mean share of a question's evidence in its payload, the mean tokens, and the empty payloads."""
+        shares, tokens = [], []
+        for group, queries in self.queries.items():
+            for query, (ids, size) in zip(queries, askers[group]([q["text"] for q in queries]), strict=True):
+                shares.append(len(set(query["relevant"]).intersection(ids)) / len(query["relevant"]))
+                tokens.append(size)
+        return 100 * fmean(shares), fmean(tokens), tokens.count(0)
+
+
+def as_given(record: Record) -> Record:
+    fields = {"content": record["text"], "session": record.get("session", "")}
+    if "created_at" in record:
+        fields["create_time"] = datetime.fromisoformat(record["created_at"]).replace(tzinfo=UTC)
+    return fields
+
+
+def scrambled(record: Record) -> Record:
+    """With a kind, an importance and an age that say nothing about its relevance."""
+    rng = random.Random(record["id"])
+    created = datetime.now(UTC) - timedelta(days=rng.uniform(0, 730))
+    return as_given(record) | {"kind": rng.choice(KINDS), "importance": rng.randint(1, 9), "create_time": created}
+
+
+def store(operator: Client, records: Sequence[Record], fields: Callable[[Record], Record] = as_given) -> Asker:
+    """Loads the records into an organisation of their own."""
+    client = operator.with_options(api_key=operator.create_org(f"set-{next(_org_numbers)}").api_key, timeout=600)
+    record_ids = defaultdict(list)  # Records with the same text become one memory.
+    for record, memory_id in zip(records, load_memories(client, list(map(fields, records))), strict=True):
+        record_ids[memory_id].append(record["id"])
+
+    def ask(questions: Sequence[str]) -> list[Answer]:
+        return [
+            ([record_id for memory_id in reply.memory_ids for record_id in record_ids[memory_id]], reply.tokens)
+            for batch in in_batches(questions, 100)
+            for reply in client.call("RecallBatch", {"requests": [{"q": question} for question in batch]}).results
+        ]
+
+    return ask
+
+
+def share_empty(trials: Sequence[tuple[Asker, Sequence[str]]]) -> str:
+    empty = [not ids for ask, questions in trials for ids, _ in ask(questions)]
+    return f"{100 * fmean(empty):.1f}% of {len(empty):,}" if empty else "-"
+
+
+def run(operator: Client, sets: list[LabelledSet], data_dir: Path, baselines: Baselines | None) -> list[Table]:
+    technical, talk = [s for s in sets if not s.is_conversation], [s for s in sets if s.is_conversation]
+    stored = {s.name: {group: store(operator, records) for group, records in s.corpus.items()} for s in sets}
+    measured = {s.name: s.measure(stored[s.name]) for s in sets}
+    rows = {"hived": measured}
+    if baselines:
+        rows["hived, random ages, kinds and importances"] = {
+            s.name: s.measure({group: store(operator, records, scrambled) for group, records in s.corpus.items()})
+            for s in technical
+        }
+        for label, make in (("Dense only", baselines.dense), ("BM25 only", baselines.bm25)):
+            rows[label] = {s.name: s.measure({g: make(records) for g, records in s.corpus.items()}) for s in sets}
+    evidence = Table("Evidence within 1,500 tokens, % (mean tokens)", *(s.name for s in sets))
+    for label, row in rows.items():
+        evidence.add_row(label, *("{:.1f} ({:,.0f})".format(*row[s.name]) if s.name in row else "-" for s in sets))
+
+    def crossed(stores: list[LabelledSet], asked: list[LabelledSet]) -> list[tuple[Asker, Sequence[str]]]:
+        return [(ask, b.questions) for a in stores for b in asked if a is not b for ask in stored[a.name].values()]
+
+    empties = Table("Questions", "Empty")
+    asked = sum(len(s.questions) for s in sets)
+    empties.add_row("Answerable", f"{100 * sum(row[2] for row in measured.values()) / asked:.1f}% of {asked:,}")
+    empties.add_row("Nearby: one technical set's against another", share_empty(crossed(technical, technical)))
+    unrelated = crossed(technical, talk) + crossed(talk, technical)
+    empties.add_row("Unrelated: conversations' against technical sets, and back", share_empty(unrelated))
+    if baselines and (data_dir / "statements.txt.gz").exists():
+        for size in (10, 1_000, 30_000):
+            ask = store(operator, [{"id": text, "text": text} for text in read_statements(data_dir, size)])
+            empties.add_row(f"Unrelated, against {size:,} statements", share_empty([(ask, s.questions) for s in talk]))
+    return [evidence, empties]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data_dir", type=Path)
+    parser.add_argument("--model", default=Settings().model)
+    parser.add_argument("--quick", action="store_true", help="only the sets as they are, through the daemon")
+    arguments = parser.parse_args()
+    sets = [LabelledSet.read(path.parent) for path in sorted(arguments.data_dir.glob("*/queries.jsonl"))]
+    if not sets:
+        parser.error(f"no folder of {arguments.data_dir} holds a queries.jsonl")
+    baselines = None if arguments.quick else Baselines(Settings(model=arguments.model))
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        hived_daemon(Path(scratch, "data"), "--model", arguments.model) as server,
+        server.client() as operator,
+    ):
+        Console(width=140).print(*run(operator, sets, arguments.data_dir, baselines))
+
+
+if __name__ == "__main__":
+    main()

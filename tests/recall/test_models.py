@@ -1,0 +1,63 @@
+"""Other models need no settings of their own, and a change of model embeds everything again."""
+
+import pytest
+
+from hived.embedding.encoder import load_encoder
+from hived.engine import calibration, maintenance
+from hived.errors import Unavailable
+from tests.recall.fixes import FIXES, REWORDINGS, contents
+from tests.recall.test_relevance import UNRELATED
+
+E5, MULTILINGUAL = "intfloat/e5-small-v2", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+
+def test_the_reference_landmarks_are_the_default_models(daemon):
+    measured = calibration.landmarks(daemon.engine.core.embedder.encoder)
+    assert measured == pytest.approx((calibration.REFERENCE_NOISE, calibration.REFERENCE_MATCH), abs=0.01)
+
+
+@pytest.mark.parametrize("model", [E5, MULTILINGUAL])
+def test_a_restart_with_another_model_recalls_and_gates(start_daemon, model):
+    first = start_daemon()
+    first.operator.client.remember_batch([{"content": content} for content in FIXES.values()])
+    first.stop()
+
+    hive = start_daemon(model=model).operator.client
+    assert hive.get_status().model == model
+    found = [FIXES[name] in contents(hive.recall(question))[:3] for name, question in REWORDINGS.items()]
+    assert sum(found) >= 6
+    assert [hive.recall(question).payload for question in UNRELATED[:3]] == [""] * 3
+    assert not hive.remember("The office plants are watered on Fridays.").similar
+    if model == MULTILINGUAL:
+        assert contents(hive.recall("证书过期了，需要续期"))[0] == FIXES["cert"]
+
+
+class Counting:
+    """An encoder that counts the fixes that it embeds, and fails after `limit` of them."""
+
+    def __init__(self, encoder, limit):
+        self._encoder, self._limit, self.embedded = encoder, limit, 0
+
+    def __getattr__(self, name):
+        return getattr(self._encoder, name)
+
+    def encode(self, texts, role):
+        self.embedded += sum(text in FIXES.values() for text in texts)
+        if self.embedded > self._limit:
+            raise RuntimeError("interrupted")
+        return self._encoder.encode(texts, role)
+
+
+def test_embedding_again_goes_on_from_where_it_stopped(start_daemon, monkeypatch):
+    monkeypatch.setattr(maintenance, "_REEMBEDDED_AT_ONCE", 10)
+    first = start_daemon()
+    first.operator.client.remember_batch([{"content": content} for content in FIXES.values()])
+    first.stop()
+    e5 = load_encoder(E5, "cpu", first.settings.graph_dir)
+
+    with pytest.raises(Unavailable):
+        start_daemon(encoder=Counting(e5, 20))
+    resumed = Counting(e5, 100)
+    hive = start_daemon(encoder=resumed).operator.client
+    assert resumed.embedded == 10
+    assert all(contents(hive.recall(f"{content} "))[0] == content for content in list(FIXES.values())[::5])
