@@ -149,7 +149,7 @@ class Shelf:
     def _follow(self, listing: Listing) -> None:
         gone, self.vaults = self.vaults, {}
         for source in listing.sources:
-            vault = self.vaults[source.id] = gone.pop(source.id, None) or Vault(source)
+            vault = self.vaults[source.id] = gone.pop(source.id, Vault(source))
             cached = listing.copies.get(source.id)
             cached = cached if cached and self.access.upholds(cached.grants) else None
             if (cached and cached.digest) != (vault.cached and vault.cached.digest):

@@ -31,7 +31,10 @@ def _open_daemon(tmp_path_factory):
 @pytest.fixture
 def team(_open_daemon):
     daemon, names = _open_daemon
-    return daemon.new_org(next(names))
+    org = daemon.new_org(next(names))
+    yield org
+    # Or a later refresh would call on this test's ports, which may be another program's by then.
+    daemon.operator.client.delete_org(org.name)
 
 
 @pytest.fixture

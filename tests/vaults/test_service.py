@@ -162,6 +162,7 @@ def test_another_organisation_sees_nothing(team, site, notes):
     with pytest.raises(InvalidArgument, match="--vault-root"):
         client.add_vault("folder", str(notes))
     assert team.client.list_vaults().vaults[0] == mine
+    team.daemon.operator.client.delete_org(stranger.name)
 
 
 def test_by_default_the_daemon_does_not_fetch_from_its_own_machine(hive, site):
