@@ -206,7 +206,8 @@ class _Walk:
             self._pending, self._doubted = self._doubted, []
         failing = [check for check in latest.values() if self._counts_against(check)]
         persists = any((before := self._checks[check]) and checks.persists(before, check) for check in failing)
-        result.refuted = denied or (bool(failing) and not (claimed and (excused or not persists)))
+        # A new failure may be no fault at all, such as bad input now refused. The agent then signs off.
+        result.refuted = denied or (not excused if persists else bool(failing) and not self._signed_off(failing[-1]))
         if self._pending and not result.refuted:
             proof = next(
                 (check for check in proofs if not failing or (excused and not persists) or self._checks[check]), None
@@ -227,6 +228,10 @@ class _Walk:
                 shown[:1] + [step for step in shown if step.effect is not Effect.CHANGE]
             )
         return result
+
+    def _signed_off(self, failure: Step) -> bool:
+        last = self._problem.said_between(failure.result_number + 1)[-1:]
+        return any(prose.SUCCESS.search(said.text) or not prose.is_unfinished(said.text) for said in last)
 
     def _counts_against(self, check: Step) -> bool:
         if not check.failed or check.effect is Effect.LOG:

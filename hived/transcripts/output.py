@@ -31,17 +31,18 @@ _TIERS = (
     r"|Exited \([1-9]",
     r"(?i:\b[1-9]\d* (?:failed|failing|failures?|errors?)\b|\b(?:failures|errors): [1-9]|\bfailed\b[ :.!]"
     r"|\b(?:unable to|could not|cannot|can't) \w"
-    r"|\berror\b[ :]|\bnot found\b)|Traceback \(most|❌|✗|✕",
+    r"|\berror\b[ :]|\b(?:not found|refused|denied)\b)|Traceback \(most|❌|✗|✕",
 )
 _CANDIDATE = re2.compile(f"(?m){'|'.join(_TIERS)}".encode())
 _RANKS = [re.compile(tier) for tier in _TIERS]
 _HARMLESS = re.compile(
-    r"(?i:warn|deprecat|\b(?:0|no|without|zero) (?:failed|failures|errors?)\b"
-    r"|(?:correctly|expected(?:ly)?) (?:raise|thr|reject|error)"
-    r"|as expected|\bxfail|\b(?:errors?|failed|failures)\"?[:=] ?(?:0|null|false|none|\[\]|\"\"))|PASSED|[✓✅✔]"
-    r"|\.\.\. ok$"
-    r"|^(?:\d+[:\t→]\s*|[>+-]\s+)?(?:raise|throw|except|catch|assert|def|class|import|return|if|with)\b|^at |^File \""
-    r"|: note: |^npm \S+ (?:code|errno|syscall|path) "
+    r"(?i:warn|deprecat|as expected|\bxfail|(?:correctly|expected(?:ly)?) (?:raise|thr|reject|error))"
+    r"|(?i:\b(?:0|no|without|zero) (?:failed|failures|errors?)\b)"
+    r"|(?i:\b(?:errors?|failed|failures)(?: \w+)?\"?[:=] *(?:0|null|false|none|\[\]|\"\"))"
+    r"|PASSED|[✓✅✔]|\.\.\. ok$"
+    # Source code, the frames of a stack, and the fine print of an error.
+    r"|^(?:\d+[:\t→]\s*|[>+-]\s+)?(?:raise|throw|except|catch|assert|def|class|import|return|if|with)\b"
+    r"|^at |^File \"|: note: |^npm \S+ (?:code|errno|syscall|path) "
 )
 _SOME_FAILED = re.compile(r"\b[1-9]\d* (?:failed|failing|errors?)\b|(?:Failures|Errors): [1-9]")
 _ALL_PASSED = re.compile(
@@ -49,7 +50,8 @@ _ALL_PASSED = re.compile(
     r"|(?i:all tests passed)"
 )
 _HEALTHY = re.compile(
-    r"(?im)\bpass(?:ed|ing)?\b|\bok\b|success|succeeded|HTTP/[\d.]+ [23]\d\d|^20\d$|active \(running\)|^active$"
+    r"(?im)\bpass(?:ed|ing)?\b|\bok\b|success|succeeded|\bfixed\b|HTTP/[\d.]+ [23]\d\d|^20\d$|active \(running\)"
+    r"|^active$"
     r"|\bhealthy\b"
     r"|\bRunning\b|\bPONG\b|accepting connections|\bready\b|\bcompleted?\b|\bgreen\b|\bUp \d|[✓✅✔]"
 )

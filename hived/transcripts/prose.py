@@ -54,7 +54,7 @@ TROUBLE = re.compile(
     r"|timing out|alert"
     r"|outage|flaky|leak|expired|denied|refus|missing|unable|cannot|full\b|red\b|regress|exception|debug|unreachable"
     r"|oom|panic"
-    r"|should|expected|ignor|lag\b|lagg|stopped|restarting|dying|dies|[45]\d\ds?\b|9\d%|100%|instead of|no longer"
+    r"|block|should|expected|ignor|lag\b|lagg|stopped|restarting|dying|dies|[45]\d\ds?\b|9\d%|100%|instead of|no longer"
     r"|too (?:many|high|long)|not (?:\w+ing|work))|n't|Error\b|BackOff"
 )
 _FOLLOW_UP = re.compile(
@@ -70,7 +70,8 @@ _CAUSES = (
         r"|^(?:issue|problem|bug):"
     ),
     re.compile(
-        r"(?i), so (?!i\b|let|we|now)|\b(?:instead of|should (?:be|have|use)|but (?:the|it|\S+ (?:is|has|only))"
+        r"(?i), so (?!i\b|let|we|now)|, which "
+        r"|\b(?:instead of|should (?:be|have|use)|but (?:the|it|\S+ (?:is|has|only))"
         r"|missing|never|wrong"
         r"|stale|expired|too (?:low|small|short)|(?:is|are|was|does|did)(?: not|n't)|(?:ha[sd]|is|are|was) no|lacks"
         r"|only)\b"
@@ -80,7 +81,8 @@ _CAUSE_LABEL = re.compile(
     r"(?i)^(?:the )?(?:root cause|cause|issue|problem|bug)(?::| (?:is|was)(?::| that|(?: indeed)? caused by)) *"
 )
 REQUEST = re.compile(
-    r"(?i)(?:add|install|create|set|update|upgrade|deploy|rotate|write|implement|make|build|run|restart|enable|disable"
+    r"(?i)(?:(?:now|also|then|next|let's) )*(?:(?P<new>add|install|create|write|implement)"
+    r"|set|update|upgrade|deploy|rotate|make|build|run|restart|enable|disable"
     r"|remove|delete|rename|move|change|configure|raise|increase|bump|scale|refactor|clean|renew|migrate|give|grant)\b"
     r"|(?:i|we)(?:'d| would)? (?:like|want|need)\b"
 )
@@ -203,6 +205,14 @@ def is_follow_up(ask: str) -> bool:
     return not news or bool(_FOLLOW_UP.search(news[0]))
 
 
+def is_unfinished(text: str) -> bool:
+    """Whether the agent means to go on, or ends on a failure."""
+    ending = " ".join(sentences(text)[-2:])
+    return bool(
+        _INTENT.search(_COURTESY.sub("", ending)) or re.search(r"(?i)(?<!no )\b(?:fail|broke|unfortunately)", ending)
+    )
+
+
 def is_conversation(reply: str) -> bool:
     """Whether a user who was given a command answers in words, and not only with its output."""
     return bool(_CONVERSATION.match(reply))
@@ -215,7 +225,7 @@ def cause(texts: Iterable[str]) -> str:
         claims = [_claim(sentence) for sentence in sentences(text)]
         for before, claim, after in zip(["", *claims], claims, [*claims[1:], ""], strict=False):
             tier = next((tier for tier, cue in enumerate(_CAUSES) if cue.search(claim)), None)
-            if tier is None or (tier == len(_CAUSES) - 1 and SUCCESS.search(claim)):
+            if tier is None or (tier == len(_CAUSES) - 1 and (SUCCESS.search(claim) or " is now " in claim)):
                 continue
             if re.match(r"(?i)(?:this|that|it|instead|so)\b", claim) and 0 < len(before) < 260 - len(claim):
                 claim = f"{before}. {claim}"

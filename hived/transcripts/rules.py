@@ -12,7 +12,7 @@ from hived.transcripts.edits import Edit
 from hived.transcripts.findings import MAX_CHARS, MAX_PER_PROBLEM, Finding, best, finding, shortened
 from hived.transcripts.fixes import Fix, Outcome
 from hived.transcripts.run import Problem, Run
-from hived.transcripts.shell import Effect
+from hived.transcripts.shell import Effect, Part
 from hived.transcripts.steps import Step
 
 _OPERATING_SYSTEM = re.compile(r'(?m)^(?:PRETTY_NAME="|Description:\t)([\w .()/-]{4,60})"?$')
@@ -24,7 +24,9 @@ def extract(run: Run, problem: Problem, outcome: Outcome) -> list[Finding]:
     task, is_issue = prose.task_text(problem.ask.text)
     title = _capital(shortened(prose.title(task, is_issue), 170))
     found: list[Finding] = []
-    troubled = is_issue or bool(prose.TROUBLE.search(task[:600]))
+    # "Add error handling" tells of no trouble.
+    new_work = (request := prose.REQUEST.match(title)) and request["new"]
+    troubled = is_issue or bool(prose.TROUBLE.search(task[:600]) and not new_work)
     main = [fix for fix in outcome.fixes if not fix.aside]
     for fix in outcome.fixes:
         if troubled or fix.symptom or _was_diagnosed(problem, fix, title):
@@ -42,12 +44,15 @@ def extract(run: Run, problem: Problem, outcome: Outcome) -> list[Finding]:
 
 
 def _was_diagnosed(problem: Problem, fix: Fix, title: str) -> bool:
-    """Trouble can be told without any word for it. It is then no order, and the agent looks before it acts."""
+    """Trouble can be told without any word for it. It is no order, and the agent probes, explains or claims a cure."""
     if prose.REQUEST.match(title):
         return False
     first = fix.changes[0].step.number
     looked = any(step.number < first and step.effect in (Effect.LOG, Effect.CHECK) for step in problem.steps[:100])
-    return looked or any(re.search(r"(?i)\bfix(?:ed)?\b|root cause", said.text) for said in problem.talk[-1:])
+    closing = "\n".join(said.text for said in problem.talk[-2:])
+    return looked or bool(
+        prose.cause([fix.changes[0].step.said]) or prose.SUCCESS.search(closing) or "root cause" in closing.lower()
+    )
 
 
 def _reported_error(task: str) -> str:
@@ -79,19 +84,20 @@ def _repair(problem: Problem, fix: Fix, title: str, cause: str, reported: str) -
     if fix.aside:
         return
     # An edit is of no use without its problem. A command can be.
-    for change in [
-        change
-        for change in changes
-        if not isinstance(change.act, Edit) and not change.path and not change.activates and not change.step.arguments
-    ][:1]:
-        assert not isinstance(change.act, Edit)
-        command, purpose = _code(change.act.text, 300), shortened(change.step.purpose, 120)
+    commands = [(change, change.act) for change in changes if isinstance(change.act, Part) and _stands_alone(change)]
+    for change, act in commands[:1]:
+        command, purpose = _code(act.text, 300), shortened(change.step.purpose, 120)
         content = _sentences(
             purpose and f"{purpose}: {command}", f"{'That' if purpose else command} was run to fix: {title or error}"
         )
         yield finding("command", content, change.step.numbers, verification)
     if (step := fix.symptom) and step.output.rank < 2 and cause and not _runs_a_script(step):
         yield finding("error", _sentences(_failure(step), f"Cause: {shortened(cause, 260)}"), step.numbers)
+
+
+def _stands_alone(change: Change) -> bool:
+    prepares = isinstance(change.act, Part) and change.act.words[0] in ("mkdir", "source", ".")
+    return not (change.path or change.activates or change.step.arguments or prepares)
 
 
 def _chore(problem: Problem, fix: Fix, title: str) -> Iterator[Finding]:

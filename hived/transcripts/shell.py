@@ -160,6 +160,9 @@ def _stage(text: str, body: str, depth: int) -> list[Part]:
     bare = text[len(match[0]) :] if (match := _WRAPPERS.match(text)) else text
     if depth < 2 and (remote := _REMOTE.match(bare)):
         inner = remote[1].strip()
+        if re.fullmatch(r"['\"]?(?:true|exit|hostname|echo \w+)['\"]?", inner):
+            # It is the connection that is being tried.
+            return [Part(text, Effect.CHECK, (bare.split()[0], bare[: remote.start(1)].split()[-1]))]
         return parts(inner[1:-1] if _QUOTED.fullmatch(inner) else inner, depth + 1)
     unquoted = _QUOTED.sub(lambda quoted: re.sub(r"[\s<>]", "_", quoted[0][1:-1]), bare)
     tokens = re.sub(r"\d?[<>]+&? ?\S*", "", unquoted).split()

@@ -133,6 +133,8 @@ def finish(step: Step, result: Event, window: str) -> None:
 def _failed(probe: Part, read: Output) -> bool:
     if probe.effect is Effect.LOG:
         return bool(read.errors)
+    if read.exit_code == 124 and "timeout " in probe.text:
+        return read.rank < 2  # That is how a server is tried out.
     if read.exit_code:
         # grep at the end of a pipeline exits with 1 when it finds nothing.
         return bool(read.errors) or not (read.exit_code == 1 and re.search(r"\| *e?grep\b", probe.text))
@@ -140,7 +142,7 @@ def _failed(probe: Part, read: Output) -> bool:
         return False
     if probe.effect is Effect.CHANGE:
         # An installer that succeeds may log errors on its way, but not as all that it says.
-        unsure = read.exit_code is None or "|" in probe.text or read.text.count("\n") < 2
+        unsure = read.exit_code is None or "|" in probe.text or (read.text.count("\n") < 2 and read.rank < 2)
         return bool(read.errors) and unsure and (read.rank < 2 or not read.healthy)
     # curl, a pipeline and a script that prints its verdict all exit with 0 on a failure.
     return bool(read.errors)
