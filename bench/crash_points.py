@@ -1,0 +1,95 @@
+"""`hived`, made to die at a named point: `python -m bench.crash_points FOLDER MODEL serve ...`.
+
+It sends itself SIGKILL on reaching a point whose name is a file in FOLDER. MODEL is a number, and each gives the model
+other vectors. Snapshots, checkpoints and batches are small here, so that a short run passes through many.
+"""
+
+import os
+import pkgutil
+import signal
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+# A function, and whether the point is before or after its call.
+POINTS = {
+    "before-commit": ("hived.engine.ledger:Ledger.flush", "after"),
+    "after-commit": ("hived.engine.writer:Writer._commit", "after"),
+    "snapshot-written-aside": ("numpy:savez", "after"),
+    "snapshot-deleted": ("hived.engine.loader:Loader.delete_snapshot", "after"),
+    "compaction-copied": ("hived.store.database:Database._alone", "before"),
+    "compaction-before-exchange": ("hived.store.database:replace_durably", "before"),
+    "compaction-after-exchange": ("hived.store.database:replace_durably", "after"),
+    "backup-written-aside": ("hived.store.backup:replace_durably", "before"),
+    "backup-in-place": ("hived.store.backup:replace_durably", "after"),
+    "re-embedding": ("hived.engine.writer:Writer._commit", "after"),
+}
+_SMALL = {
+    "hived.engine.working_sets:SNAPSHOT_ROWS": 1,
+    "hived.engine.maintenance:_REEMBEDDED_AT_ONCE": 20,
+    "hived.store.database:_CHECKPOINT_MIB": 1,
+}
+
+
+def _replace(name: str, change: Callable[[Any], object]) -> None:
+    module, _, path = name.partition(":")
+    parents, _, attribute = path.rpartition(".")
+    owner = pkgutil.resolve_name(f"{module}:{parents}")
+    setattr(owner, attribute, change(getattr(owner, attribute)))
+
+
+def _fatal(trigger: Path, when: str) -> Callable[[Any], object]:
+    def reach(moment: str) -> None:
+        if moment == when and trigger.exists():
+            trigger.unlink()
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    def wrap(function: Callable[..., object]) -> object:
+        def wrapped(*arguments: object, **options: object) -> object:
+            reach("before")
+            result = function(*arguments, **options)
+            reach("after")
+            return result
+
+        return wrapped
+
+    return wrap
+
+
+def _other_model(number: int) -> Callable[[Any], object]:
+    def wrap(load: Callable[..., Any]) -> object:
+        def load_other(*arguments: object) -> object:
+            encoder = load(*arguments)
+            encode, order = encoder.encode, [(n + number) % encoder.dimensions for n in range(encoder.dimensions)]
+            encoder.encode = lambda texts, role: encode(texts, role).take(order, axis=1)
+            encoder.fingerprint += f"+{number}" if number else ""
+            return encoder
+
+        return load_other
+
+    return wrap
+
+
+def main() -> None:
+    from hived.cli import main as hived
+
+    folder, model = Path(sys.argv.pop(1)), int(sys.argv.pop(1))
+    _replace("hived.daemon:load_encoder", _other_model(model))
+    _replace(
+        "hived.engine.engine:repeat",
+        lambda repeat: (
+            lambda job, every_s, *rest, **more: repeat(
+                job, every_s / 300 if job == "snapshot" else every_s, *rest, **more
+            )
+        ),
+    )
+    for name, value in _SMALL.items():
+        _replace(name, lambda _, value=value: value)  # type: ignore[misc]
+    for point, (name, when) in POINTS.items():
+        _replace(name, _fatal(folder / point, when))
+    hived()
+
+
+if __name__ == "__main__":
+    main()

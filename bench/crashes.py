@@ -1,0 +1,210 @@
+"""Kills a daemon under load again and again, and checks after each restart that it lost and revived nothing.
+
+Each writer keeps a plain dictionary of what it was told is stored. It has one call in flight at most, so after a crash
+the store must equal that dictionary, with the last call either done whole or not at all.
+"""
+
+import itertools
+import os
+import random
+import re
+import shutil
+import signal
+import sys
+import tempfile
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import click
+
+from bench.crash_points import POINTS
+from bench.daemon import free_addresses, serving
+from hived.locations import OWNER_KEY_FILE
+from hived.store.database import verify
+from hived_client import Client, Unavailable
+
+ANY_TIME = "any-time"
+
+# The versions under each key, oldest first.
+Histories = dict[str, tuple[str, ...]]
+
+_KEYS = 100
+_CODE = re.compile(rb"zq[0-9a-f]{12}7")
+
+
+class Broken(Exception):
+    """A guarantee did not hold."""
+
+
+def _require(holds: object, complaint: str) -> None:
+    if not holds:
+        raise Broken(complaint)
+
+
+class Agent:
+    """One writer, and what it knows."""
+
+    def __init__(self, name: str, seed: int) -> None:
+        self.name = name
+        self.acknowledged: Histories = {}
+        self.attempted: Histories = {}
+        self.forgotten: list[str] = []
+        self.calls = 0
+        self._random = random.Random(f"{seed} {name}")
+
+    def write_until_cut_off(self, hive: Client, rest_s: float) -> None:
+        with suppress(Unavailable):
+            while True:
+                self.write(hive)
+                time.sleep(rest_s)
+
+    def write(self, hive: Client) -> None:
+        before, choice = self.acknowledged, self._random.random()
+        key = self._random.choice(sorted(before)) if before else ""
+        if key and choice < 0.4:
+            self.attempted = {other: versions for other, versions in before.items() if other != key}
+            hive.forget_many(agent=self.name, key=key)
+            self.forgotten += before[key]
+        elif key and choice < 0.55:
+            [memory] = hive.list(agent=self.name, key=key)
+            self.attempted = before | {key: (*before[key], content := self._statement())}
+            hive.update(memory.id, content=content)
+        else:
+            new = {
+                f"k{n}": self._statement() for n in self._random.sample(range(_KEYS), self._random.choice((1, 1, 12)))
+            }
+            self.attempted = before | {key: (*before.get(key, ()), content) for key, content in new.items()}
+            hive.remember_batch({"content": content, "key": key, "agent": self.name} for key, content in new.items())
+        self.acknowledged = self.attempted
+        self.calls += 1
+
+    def check(self, hive: Client, stored: Histories) -> None:
+        _require(stored in (self.acknowledged, self.attempted), f"{self.name}: the store is not what was acknowledged")
+        self.acknowledged = self.attempted = stored
+        current = [versions[-1] for versions in stored.values()]
+        replies = hive.recall_batch(
+            [*current, "anything"], scope="agent", agent=self.name, explain=True, budget=100_000
+        ).results
+        _require(replies[-1].explanation.searched == len(current), f"{self.name}: the index has other memories")
+        for content, reply in zip(current, replies, strict=False):
+            found = {memory.content: memory.id for memory in reply.memories}
+            _require(content in found and found.keys() <= set(current), f"{self.name}: recall disagrees on {content!r}")
+            [own] = (candidate for candidate in reply.explanation.candidates if candidate.id == found[content])
+            _require(own.similarity > 0.95, f"{self.name}: {content!r} has another model's vector")
+
+    def _statement(self) -> str:
+        part = self._random.choice(("disk", "pump", "queue", "router", "ledger", "mirror"))
+        return f"{part} zq{self._random.getrandbits(48):012x}7"
+
+
+class Trial:
+    def __init__(self, work_dir: Path, seed: int = 0, rest_s: float = 0) -> None:
+        self.data_dir = work_dir / "data"
+        self.agents = [Agent(f"agent-{number}", seed) for number in range(3)]
+        self.compactions = self.backups = 0
+        self._work_dir, self._rest_s = work_dir, rest_s
+        self._random = random.Random(seed)
+        self._model = 0
+        self._erased: set[bytes] = set()
+
+    def crash(self, point: str) -> None:
+        """Starts the daemon, checks it, and loads it until it dies at `point`."""
+        trigger = self._work_dir / point
+        if point == "re-embedding":
+            self._model += 1
+            trigger.touch()
+            with suppress(SystemExit), self._daemon():
+                pass
+        else:
+            with self._daemon() as (pid, hive), ThreadPoolExecutor(len(self.agents) + 1) as pool:
+                self._check(hive)
+                load = [pool.submit(agent.write_until_cut_off, hive, self._rest_s) for agent in self.agents]
+                load.append(pool.submit(self._keep_up, hive))
+                time.sleep(self._random.uniform(0.2, 1.5))
+                if point != ANY_TIME:
+                    trigger.touch()
+                    wait(load, 600, "FIRST_COMPLETED")
+                os.kill(pid, signal.SIGKILL)
+            for future in load:
+                future.result()
+        _require(not trigger.exists(), f"the daemon did not reach {point}:\n{self._log.read_text()[-2000:]}")
+
+    def check(self) -> None:
+        with self._daemon() as (_, hive):
+            self._check(hive)
+
+    def _check(self, hive: Client) -> None:
+        stored: defaultdict[str, Histories] = defaultdict(dict)
+        for memory in hive.export_memories():
+            stored[memory.agent][memory.key] = (*stored[memory.agent].get(memory.key, ()), memory.content)
+        for agent in self.agents:
+            agent.check(hive, stored[agent.name])
+
+    def _keep_up(self, hive: Client) -> None:
+        with suppress(Unavailable):
+            while True:
+                time.sleep(0.3 + 10 * self._rest_s)
+                forgotten = [content for agent in self.agents for content in agent.forgotten]
+                hive.compact()
+                self._erased |= _codes(content.encode() for content in forgotten)
+                self.compactions += 1
+                hive.backup(self._work_dir / "backups" / f"{self.backups}.backup")
+                self.backups += 1
+
+    @contextmanager
+    def _daemon(self) -> Iterator[tuple[int, Client]]:
+        self._check_files()
+        grpc, http = free_addresses(2)
+        flags = ["--data-dir", str(self.data_dir), "--grpc", grpc, "--http", http]
+        command = [sys.executable, "-m", "bench.crash_points", str(self._work_dir), str(self._model), "serve", *flags]
+        with (
+            serving(command, f"http://{http}/readyz", self._log) as pid,
+            Client(grpc, (self.data_dir / OWNER_KEY_FILE).read_text(), tls=False, retries=0, timeout=600) as hive,
+        ):
+            yield pid, hive
+
+    def _check_files(self) -> None:
+        on_disk = _codes(path.read_bytes() for path in self.data_dir.rglob("*") if path.is_file())
+        _require(not on_disk & self._erased, "forgotten text outlived a compaction")
+        backups = self._work_dir / "backups"
+        for backup in backups.glob("*.backup"):
+            verify(backup)
+        shutil.rmtree(backups, ignore_errors=True)
+        backups.mkdir()
+
+    @property
+    def _log(self) -> Path:
+        return self._work_dir / "daemon.log"
+
+
+def _codes(texts: Iterable[bytes]) -> set[bytes]:
+    return {code for text in texts for code in _CODE.findall(text)}
+
+
+@click.command(help=__doc__)
+@click.option("--kills", default=200, help="Half come at a random time, and half at the named points in turn.")
+@click.option("--seed", default=0)
+@click.option("--rest-ms", default=0, help="A writer's pause between calls, for a lighter load.")
+def main(kills: int, seed: int, rest_ms: int) -> None:
+    work_dir = Path(tempfile.mkdtemp(prefix="hived-crashes-"))
+    click.echo(f"Working in {work_dir}, which is kept if a check fails.")
+    trial, done = Trial(work_dir, seed, rest_ms / 1000), Counter[str]()
+    rounds = [each for named in POINTS for each in (ANY_TIME, named)]
+    for point in itertools.islice(itertools.cycle(rounds), kills):
+        trial.crash(point)
+        done[point] += 1
+        click.echo(f"{done.total():4} {point}")
+    trial.check()
+    shutil.rmtree(work_dir)
+    click.echo(
+        f"{kills} kills, {sum(agent.calls for agent in trial.agents):,} acknowledged calls, {trial.compactions} "
+        f"compactions, {trial.backups} backups: nothing lost, nothing revived. Kills by point: {dict(done)}"
+    )
+
+
+if __name__ == "__main__":
+    main()
