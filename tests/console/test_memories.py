@@ -155,6 +155,11 @@ def test_prune_then_restore(console, owner):
     console.visit("Memories")
     page.get_by_role("radio", name="Pruned 1").check()
     expect(console.rows).to_contain_text(["unimportant"])
+    with page.expect_response("**/v1/memories?*trivia*"):
+        page.get_by_label("Search content").fill("trivia")
+    console.loaded()
+    expect(console.button("Delete all that match")).to_be_hidden()
+    page.get_by_label("Search content").clear()
     console.press("Restore")
     expect(page.get_by_text("Nothing has been pruned")).to_be_visible()
     assert set(owner.contents()) == {"Trivia", "Worth keeping"}

@@ -102,7 +102,8 @@ export function memoriesView() {
   function drawRows(rows) {
     const { state, ...filters } = present(values(toolbar));
     const filtered = Object.keys(filters).length > 0;
-    const removable = filtered && rows.length > 0 && may("contributor");
+    // Deleting by filter reaches every state, so offered beside pruned rows it would seem to spare current ones.
+    const removable = state === "current" && filtered && rows.length > 0 && may("contributor");
     fill(
       bulk,
       removable && button("Delete all that match", () => deleteMatching(filters, changed), { symbol: "delete" }),

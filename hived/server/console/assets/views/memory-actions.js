@@ -2,7 +2,7 @@
 
 import { path, post, remove } from "../api.js";
 import { may } from "../caller.js";
-import { button, iconButton } from "../ui/controls.js";
+import { badge, button, iconButton } from "../ui/controls.js";
 import { confirmDialog } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
 import { memories } from "../ui/format.js";
@@ -74,6 +74,7 @@ export function similarNotice(request, similar, changed, dismiss) {
         h(
           "li.inline",
           quoted(older),
+          older.agent && badge(older.agent),
           button("Supersede", () => supersede(older)),
         ),
       ),

@@ -14,20 +14,24 @@ import { addVault, retargetVault, VAULT_KINDS } from "./vault-form.js";
 const STATUS_TONES = { ready: "good", stale: "honey", unavailable: "bad" };
 const EVENTS = { vaultSourceAdded: "Added", vaultSourceRemoved: "Removed", vaultSourceRetargeted: "Retargeted" };
 const AGENTS_NAMED = 2;
+const RECHECK_MS = 1500;
 
-export function vaultsView() {
-  const list = region(
-    () => get("vaults"),
-    ({ vaults = [] }) =>
-      vaults.length
-        ? table(columns(changed), vaults)
-        : empty(
-            "vaults",
-            "No vaults yet",
-            "Point at a runbook on GitHub or GitLab, any HTTPS text, or a folder of notes.",
-          ),
-  );
+export function vaultsView(signal) {
+  const list = region(() => get("vaults"), drawSources);
   const events = pages("events", (pageToken) => get("vaults:events", { pageSize: 10, pageToken }), eventTable);
+  let recheck;
+
+  function drawSources({ vaults = [] }) {
+    clearTimeout(recheck);
+    if (vaults.some(({ status }) => status === "pending"))
+      recheck = setTimeout(() => signal.aborted || list.refresh(), RECHECK_MS);
+    if (vaults.length) return table(columns(changed), vaults);
+    return empty(
+      "vaults",
+      "No vaults yet",
+      "Point at a runbook on GitHub or GitLab, any HTTPS text, or a folder of notes.",
+    );
+  }
 
   function changed() {
     list.refresh();

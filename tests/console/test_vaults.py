@@ -1,0 +1,89 @@
+"""The vaults view, on a daemon that allows one folder."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.daemons import ThreadedDaemon
+
+RUNBOOK = '# Failover\n\nPromote db-02 with pg_ctl promote. <img src=x onerror="document.title=1">'
+
+
+@pytest.fixture(scope="module")
+def root(tmp_path_factory):
+    return tmp_path_factory.mktemp("root")
+
+
+@pytest.fixture(scope="module")
+def daemon(tmp_path_factory, root):
+    own = ThreadedDaemon(tmp_path_factory.mktemp("vaults") / "data", vault_root=[f"default={root}"])
+    yield own
+    own.stop()
+
+
+def test_add_preview_retarget_and_remove(console, operator, root):
+    notes = root / "notes"
+    notes.mkdir()
+    (notes / "runbook.md").write_text(RUNBOOK)
+    (notes / "binary.md").write_bytes(bytes(range(256)))
+    operator.post("remember:batch", memories=[{"content": "A fact", "agent": agent} for agent in ("web-01", "db-01")])
+    page = console.sign_in(operator, "vaults")
+    expect(page.get_by_text("No vaults yet")).to_be_visible()
+
+    console.press("Add vault")
+    console.fill(**{"Self-hosted server": "https://left-behind.invalid"})
+    page.get_by_role("radio", name="Folder").check()
+    page.get_by_role("radio", name="Chosen agents").check()
+    console.submit("Add vault", Reference=notes, Label="<b>Runbooks</b>")
+    expect(console.dialog.get_by_role("alert")).to_contain_text("at least one agent")
+    page.get_by_role("checkbox", name="db-01").check()
+    page.get_by_label("Find or add an agent").fill("new-agent")
+    page.keyboard.press("Enter")
+    console.submit("Add vault")
+    row = page.get_by_role("region", name="Sources").get_by_role("row").filter(has_text="<b>Runbooks</b>")
+    expect(row.locator(".badge")).to_have_text(["db-01, new-agent", "ready"])
+    assert operator.get("vaults")["vaults"][0]["agents"] == ["db-01", "new-agent"]
+    row.get_by_text("1 warning").click()
+    expect(row.get_by_text("binary.md")).to_be_visible()
+
+    console.press("Preview", row)
+    expect(console.dialog.locator("pre")).to_contain_text(RUNBOOK)
+    expect(console.dialog.locator("img, b")).to_have_count(0)
+    console.press("Close")
+
+    console.visit("Playground")
+    page.get_by_label("Add vaults").check()
+    console.recall("How do I fail over?", Agent="db-01")
+    expect(page.locator("pre")).to_contain_text("pg_ctl promote")
+    console.recall("How do I fail over?", Agent="web-01")
+    expect(page.get_by_text("0 vaults")).to_be_visible()
+
+    console.visit("Vaults")
+    console.press("Change who gets it", row)
+    expect(page.get_by_role("checkbox", name="new-agent")).to_be_checked()
+    page.get_by_role("radio", name="Everyone").check()
+    console.submit("Save")
+    expect(row.locator(".badge").first).to_have_text("Everyone")
+
+    console.press("Remove", row)
+    console.submit("Remove")
+    expect(page.get_by_text("No vaults yet")).to_be_visible()
+    changes = page.get_by_role("region", name="Activity").locator("td:first-child")
+    expect(changes).to_have_text(["Removed", "Retargeted", "Added"])
+
+
+def test_a_refused_source_is_explained_in_the_form(console, owner, root):
+    page = console.sign_in(owner, "vaults")
+    console.press("Add vault")
+    page.get_by_role("radio", name="Folder").check()
+    console.submit("Add vault", Reference=root)
+    refusal = owner.send("POST", "vaults", json={"kind": "folder", "reference": str(root)}).json()["error"]
+    expect(console.dialog.get_by_role("alert")).to_have_text(refusal["message"])
+    expect(console.dialog.get_by_label("Reference")).to_have_value(str(root))
+
+
+def test_a_pending_source_is_checked_again(console, owner):
+    pending = {"vaults": [{"id": "1", "kind": "folder", "label": "Notes", "reference": "/notes", "status": "pending"}]}
+    console.page.route("**/v1/vaults?", lambda route: route.fulfill(json=pending), times=1)
+    page = console.sign_in(owner, "vaults")
+    expect(page.get_by_text("pending")).to_be_visible()
+    expect(page.get_by_text("No vaults yet")).to_be_visible()
