@@ -24,6 +24,9 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="HIVED_", env_ignore_empty=True, frozen=True)
 
     data_dir: Path = Field(default_factory=default_data_dir, description="Where the store and owner.key live.")
+    store: SecretStr | None = Field(
+        default=None, description="postgresql://...: a database that replicas share, in place of the DuckDB file."
+    )
     grpc: str = Field(default=DEFAULT_GRPC, description="HOST:PORT for gRPC. Port 0 takes a free one.")
     http: str = Field(default=DEFAULT_HTTP, description="HOST:PORT for REST, MCP, the console, health and metrics.")
     tls_cert: Path | None = Field(default=None, description="A PEM certificate chain. Turns TLS on for both ports.")

@@ -3,6 +3,7 @@
 import logging
 import sys
 import traceback
+from contextlib import suppress
 from pathlib import Path
 
 import structlog
@@ -21,6 +22,16 @@ def describe(error: BaseException) -> dict[str, object]:
     }
 
 
+class _Lossy(structlog.WriteLogger):
+    """A log on a full disk must not fail the work that it reports."""
+
+    def msg(self, message: str) -> None:
+        with suppress(OSError):
+            super().msg(message)
+
+    debug = info = warning = error = critical = msg
+
+
 def configure(level: str) -> None:
     """Sends hived's and its libraries' logs the same way. Libraries log only warnings: below that some log bodies."""
     processors: list[Processor] = [
@@ -31,7 +42,8 @@ def configure(level: str) -> None:
     structlog.configure(
         processors=[*processors, structlog.processors.JSONRenderer()],
         wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+        logger_factory=lambda *_: _Lossy(sys.stderr),
+        cache_logger_on_first_use=True,
     )
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(

@@ -69,7 +69,7 @@ class MemoryService:
     async def import_(self, caller: Key, request: pb.ImportRequest) -> pb.ImportResponse:
         now, request_id = self._clock(), rules.request_name(request.request_id)
         drafts = await self._checked("memories", request.memories, rules.MAX_BATCH, lambda m: requests.imported(m, now))
-        imported = len(drafts) if request.dry_run else await self._memories.adopt(caller.org, drafts, request_id)
+        imported = await self._memories.adopt(caller.org, drafts, request_id, dry_run=request.dry_run)
         masked = sum(bool(new.masked) for new in drafts)
         return pb.ImportResponse(imported=imported, duplicates=len(drafts) - imported, masked=masked)
 

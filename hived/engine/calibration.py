@@ -1,19 +1,56 @@
 """Puts any model's cosines on the scale that recall's constants were chosen for, with no help from the user.
 
-Models differ in where unrelated texts fall (near 0 for MiniLM, near 0.75 for e5) and in how far above that a match
-lies. Both are measured on a few dozen model-written pairs, and a straight line maps them onto MiniLM's.
+Models differ in where unrelated technical texts fall (near 0.05 for MiniLM, near 0.75 for e5), and in what a text
+scores against itself as a question. Both are measured on a few model-written texts, and a straight line maps them onto
+MiniLM's.
 """
-
-from importlib.resources import files
 
 import numpy as np
 
 from hived.embedding.encoder import Encoder
 from hived.errors import StartupError
+from hived.index.column import Floats
 from hived.index.relevance import Calibration
 
-# What `landmarks` gives for all-MiniLM-L6-v2.
-REFERENCE_NOISE, REFERENCE_MATCH = 0.182, 0.496
+# Each question is answered by the statement in its place, and by no other.
+_QUESTIONS = (
+    "The database has run out of connections",
+    "how do I renew the site's certificate?",
+    "Pods keep getting killed for using too much memory",
+    "delete log files older than a month",
+    "undo my last commit but keep the changes",
+    "Our emails land in the spam folder",
+    "The date picker is off by one day",
+    "Which currency are invoices issued in?",
+    "The training loss turns into NaN",
+    "The iPhone app crashes when it starts",
+    "Who has to approve time off?",
+    "The printer on the second floor is jammed",
+    "Images load slowly on the home page",
+    "Users are logged out after five minutes",
+    "The spreadsheet shows strange characters",
+    "linker says undefined reference to pthread_create",
+)
+_STATEMENTS = (
+    "Raised max_connections to 400 and put PgBouncer in front of PostgreSQL.",
+    "Run certbot renew, then reload the web server so that it picks up the new TLS certificate.",
+    "The container was OOMKilled until its memory limit went from 256Mi to 1Gi.",
+    "find /var/log -name '*.log' -mtime +30 -delete removes old logs.",
+    "git reset --soft HEAD~1 takes back a commit and leaves its work staged.",
+    "Mail was marked as junk because the SPF and DKIM records were missing.",
+    "The calendar widget parsed dates as UTC midnight; it now uses the local time zone.",
+    "Customers are billed in euros, with VAT added at checkout.",
+    "Lowering the learning rate and clipping gradients stopped the model from diverging.",
+    "The iOS build failed at launch because a camera permission string was missing.",
+    "Holiday requests go to your line manager at least two weeks ahead.",
+    "Open the rear tray of the office printer and pull out the stuck paper.",
+    "Converting the hero pictures to WebP and lazy loading them halved the page's load time.",
+    "The session cookie expired early; its lifetime is now eight hours.",
+    "Save the CSV export as UTF-8 with a byte order mark so that Excel reads accents.",
+    "Add -pthread to the gcc flags when building threaded C programs.",
+)
+# The noise of all-MiniLM-L6-v2 on them: between a question and a statement, and between two statements.
+_REFERENCE_NOISE, _REFERENCE_STATEMENT_NOISE = 0.135, 0.158
 
 # A model that finds these pairs alike sees only their script.
 _UNRELATED = (
@@ -27,20 +64,21 @@ _CONFUSED = 0.3
 
 
 def calibrate(encoder: Encoder) -> Calibration:
-    noise, match = landmarks(encoder)
-    if match <= noise:
+    statements = encoder.encode(_STATEMENTS, "passage")
+    noise = _noise(encoder.encode(_QUESTIONS, "question") @ statements.T)
+    ceiling = float(np.vecdot(encoder.encode(_STATEMENTS, "question"), statements).mean())
+    if ceiling <= noise:
         raise StartupError(f"{encoder.name} cannot tell related texts from unrelated. Give a sentence-embedding model.")
-    slope = (REFERENCE_MATCH - REFERENCE_NOISE) / (match - noise)
-    scale = Calibration(slope, REFERENCE_NOISE - slope * noise)
+    slope = (1 - _REFERENCE_NOISE) / (ceiling - noise)
+    scale = Calibration(
+        slope, 1 - slope * ceiling, (1 - _REFERENCE_STATEMENT_NOISE) / (1 - _noise(statements @ statements.T))
+    )
     one, other = zip(*_UNRELATED, strict=True)
-    cosines = np.vecdot(encoder.encode(one, "question"), encoder.encode(other, "passage"))
-    return scale._replace(reads_other_scripts=bool(np.median(scale.similarity(cosines)) < _CONFUSED))
+    foreign = np.vecdot(encoder.encode(one, "question"), encoder.encode(other, "passage"))
+    return scale._replace(reads_other_scripts=bool(np.median(scale.similarity(foreign)) < _CONFUSED))
 
 
-def landmarks(encoder: Encoder) -> tuple[float, float]:
-    """The cosine that unrelated texts seldom pass, and the usual one between a question and its answer."""
-    pairs = [line.split("\t") for line in (files(__package__) / "calibration.tsv").read_text("utf-8").splitlines()]
-    questions, answers = zip(*pairs, strict=True)
-    cosines = encoder.encode(questions, "question") @ encoder.encode(answers, "passage").T
-    unrelated = cosines[~np.eye(len(pairs), dtype=np.bool_)]
-    return float(unrelated.mean() + 2 * unrelated.std()), float(cosines.diagonal().mean())
+def _noise(cosines: Floats) -> float:
+    """A cosine on the high side for texts that are unrelated."""
+    unrelated = cosines[~np.eye(len(cosines), dtype=np.bool_)]
+    return float(unrelated.mean() + unrelated.std())

@@ -6,7 +6,7 @@ from hived.engine.working_set import NO_ROW, WorkingSet
 from hived.index.collection import Selection
 from hived.index.column import Column, Floats, Rows
 
-FROM_PREVIOUS, FROM_FOLLOWING, FROM_SESSION = 0.4, 0.3, 0.5
+FROM_PREVIOUS, FROM_FOLLOWING, FROM_SESSION = 0.5, 0.3, 0.6
 
 
 def beside(working_set: WorkingSet, rows: Rows, among: Selection) -> Rows:

@@ -32,7 +32,7 @@ def arrange(
 ) -> Arrangement:
     """Takes one row for each memory, highest score first."""
     cosines = working_set.collection.vectors.mutual_cosines(rows, _COMPARED_WITH)
-    later, earlier = (cosines >= calibration.cosine(SAME_SUBJECT)).nonzero()
+    later, earlier = (cosines >= calibration.cosine_of(SAME_SUBJECT)).nonzero()
     pairs = (later > earlier).nonzero()[0]
     later, earlier = later[pairs], earlier[pairs]
     times = working_set["time"][rows]
@@ -48,7 +48,7 @@ def arrange(
         np.maximum.at(scores, later[restates], scores[earlier[restates]])
     order = _among_equals(working_set, rows, scores, times)
 
-    twins = cosines[later, earlier] >= calibration.cosine(NEAR_IDENTICAL)
+    twins = cosines[later, earlier] >= calibration.cosine_of(NEAR_IDENTICAL)
     later, earlier = later[twins], earlier[twins]
     family = np.bincount(earlier, minlength=len(rows)) + np.bincount(later, minlength=len(rows)) + 1
     if family.max() < MANY:

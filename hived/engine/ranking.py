@@ -56,7 +56,7 @@ def rank(
         if not crowds_left or len(surplus) < CROWD or (crowd is not None and crowd[arranged.most_repeated]):
             break
         leader = collection.vectors.codes(np.array([arranged.most_repeated]))
-        alike = collection.vectors.cosines(leader, slice(None)) >= calibration.cosine(NEAR_IDENTICAL)
+        alike = collection.vectors.cosines(leader, slice(None)) >= calibration.cosine_of(NEAR_IDENTICAL)
         crowd = alike if crowd is None else crowd | alike
         others = collection.select(~crowd if among.mask is None else ~crowd & among.mask)
         rows = distinct(np.concatenate((rows, collection.candidates(probes, others)[0])))

@@ -40,7 +40,7 @@ def _close_to(working_set: WorkingSet, row: int, passage: str, calibration: Cali
     vectors = working_set.collection.vectors
     own = vectors.codes(slice(row, row + 1))
     rows, _ = vectors.nearest(own, *working_set.collection.select(), _FETCHED)
-    scores = calibration.similarity(vectors.cosines(own, rows))
+    scores = calibration.likeness(vectors.cosines(own, rows))
     if doubt := calibration.doubt(foreign_share(passage)):
         words = working_set.collection.postings
         scores = scores * (1 - doubt) + doubt * words.score(words.weigh(terms(passage)), rows).coverage

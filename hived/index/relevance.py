@@ -27,6 +27,7 @@ class Calibration(NamedTuple):
 
     slope: float = 1.0
     offset: float = 0.0
+    likeness_slope: float = 1.0
     reads_other_scripts: bool = True
 
     def doubt(self, foreign_share: float) -> float:
@@ -36,8 +37,12 @@ class Calibration(NamedTuple):
     def similarity(self, cosines: Floats) -> Floats:
         return cosines * self.slope + self.offset
 
-    def cosine(self, similarity: float) -> float:
-        return (similarity - self.offset) / self.slope
+    def likeness(self, cosines: Floats) -> Floats:
+        """The same between two stored passages, which some models embed unlike questions."""
+        return cosines * self.likeness_slope + (1 - self.likeness_slope)
+
+    def cosine_of(self, likeness: float) -> float:
+        return 1 - (1 - likeness) / self.likeness_slope
 
 
 class Assessment(NamedTuple):

@@ -3,17 +3,21 @@
 import pytest
 
 from hived.embedding.encoder import load_encoder
-from hived.engine import calibration, maintenance
+from hived.engine import maintenance
 from hived.errors import Unavailable
-from tests.recall.fixes import FIXES, REWORDINGS, contents
+from tests.recall.fixes import FIXES, contents
 from tests.recall.test_relevance import UNRELATED
 
 E5, MULTILINGUAL = "intfloat/e5-small-v2", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+QUESTIONS = {
+    "index": "database lookups take a minute",
+    "cert": "our certificate has run out",
+    "kafka": "consumers lag behind",
+}
 
 
-def test_the_reference_landmarks_are_the_default_models(daemon):
-    measured = calibration.landmarks(daemon.engine.core.embedder.encoder)
-    assert measured == pytest.approx((calibration.REFERENCE_NOISE, calibration.REFERENCE_MATCH), abs=0.01)
+def test_the_default_model_is_the_reference_scale(daemon):
+    assert daemon.engine.core.calibration == pytest.approx((1, 0, 1, False), abs=0.01)
 
 
 @pytest.mark.parametrize("model", [E5, MULTILINGUAL])
@@ -24,8 +28,8 @@ def test_a_restart_with_another_model_recalls_and_gates(start_daemon, model):
 
     hive = start_daemon(model=model).operator.client
     assert hive.get_status().model == model
-    found = [FIXES[name] in contents(hive.recall(question))[:3] for name, question in REWORDINGS.items()]
-    assert sum(found) >= 6
+    for name, question in QUESTIONS.items():
+        assert contents(hive.recall(question))[0] == FIXES[name]
     assert [hive.recall(question).payload for question in UNRELATED[:3]] == [""] * 3
     assert not hive.remember("The office plants are watered on Fridays.").similar
     if model == MULTILINGUAL:

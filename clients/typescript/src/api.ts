@@ -668,8 +668,9 @@ export interface MemoryInput {
 /** Memories from an export or another system. */
 export interface ImportRequest {
   /**
-   * Up to 1,000. Only `content` is required. One whose id or statement the organisation already has is skipped. Of
-   * two with the same key, agent and source_ref, the one with the later write_time is current.
+   * Up to 1,000. Only `content` is required. One whose statement is there already is skipped. One whose id is
+   * there updates that memory, unless its write_time is older. Of two with the same key, agent and source_ref, the
+   * one with the later write_time is current.
    */
   memories?: readonly MemoryInput[] | undefined;
   /** Checks them, and stores nothing. */
