@@ -27,7 +27,7 @@ class Operation:
 
 
 def _describe(method: MethodDescriptor) -> Operation:
-    declared = method.GetOptions().Extensions[options_pb2.operation]  # type: ignore[index]
+    declared: options_pb2.Operation = method.GetOptions().Extensions[options_pb2.operation]  # type: ignore[index]
     types = GetMessageClass(method.input_type), GetMessageClass(method.output_type)
     return Operation(method.name, method, *types, declared.role, declared.route)
 

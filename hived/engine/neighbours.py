@@ -1,4 +1,4 @@
-"""What a memory gains from its session: a reply often holds the answer when only the line before matches the question."""
+"""What a memory gains from its session: a reply often holds the answer when only the line before it matches."""
 
 import numpy as np
 
@@ -12,8 +12,8 @@ FROM_PREVIOUS, FROM_FOLLOWING, FROM_SESSION = 0.5, 0.3, 0.6
 def beside(working_set: WorkingSet, rows: Rows, among: Selection) -> Rows:
     """The admitted memories that were stored just before and after these, in the same session."""
     firsts = rows - working_set["part"][rows]
-    found = np.concatenate((working_set.previous.values[firsts], working_set.following.values[firsts]))
-    found = found[found != NO_ROW].astype(np.intp)
+    links = np.concatenate((working_set.previous.values[firsts], working_set.following.values[firsts]))
+    found: Rows = links[links != NO_ROW].astype(np.intp)
     return found if among.mask is None else found[among.mask[found]]
 
 
@@ -32,7 +32,7 @@ def support(working_set: WorkingSet, rows: Rows, strength: Floats) -> Floats:
     def of_linked(links: Column) -> Floats:
         linked = links.values[firsts]
         places = firsts.searchsorted(linked) % len(rows)
-        return of_memory[places] * (firsts[places] == linked)
+        return np.where(firsts[places] == linked, of_memory[places], 0)
 
     # A memory with no session is its own, so that it does not lose to one that merely has a session.
     of_session = np.where(threads == 0, strength, strongest(threads))

@@ -80,5 +80,5 @@ def _among_equals(working_set: WorkingSet, rows: Rows, scores: Floats, times: Ro
         wide.append(-wide_top)
         narrow.append(-narrow_top)
     rows = rows[by_score]
-    keys = (-times[by_score], narrow, -working_set["importance"][rows], working_set["kind"][rows] != _RESOLUTION, wide)
-    return by_score[np.lexsort(keys)]
+    worth = (-working_set["importance"][rows], working_set["kind"][rows] != _RESOLUTION)
+    return by_score[np.lexsort((-times[by_score], np.array(narrow), *worth, np.array(wide)))]

@@ -66,7 +66,7 @@ def windows(text: str) -> list[str]:
 
 
 def _pieces(line: str) -> list[str]:
-    """A line without its time, cut up if it is as long as a page: some logs arrive with their newlines escaped or lost."""
+    """A line without its time, cut up if it is as long as a page: some logs arrive with newlines escaped or lost."""
     if len(line) <= _WINDOW_CHARS:
         stamp = _TIMESTAMP.match(line)
         return [line[stamp.end() if stamp else 0 :]] if line else []
@@ -76,7 +76,7 @@ def _pieces(line: str) -> list[str]:
 
 def _joined(lines: list[str], room: int, step: int = 1) -> str:
     """The first of the lines that fit. A step of -1 turns them round."""
-    taken = []
+    taken: list[str] = []
     for line in lines:
         room -= len(line) + 1
         if room < 0 and taken:

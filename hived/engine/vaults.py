@@ -45,7 +45,6 @@ class Vaults:
 
     async def start(self) -> None:
         """Loads every list, and starts checking the sources again in the background."""
-        await self._core.transact(lambda sql: sql.run(table.TABLES))
         for org in await self._core.read(table.orgs_with_sources):
             await self._load(org)
         self._hourly = asyncio.create_task(repeat("refresh vaults", REFRESH_INTERVAL_S, self.refresh_all, first_s=0))

@@ -126,7 +126,7 @@ def _repeats(new: Memory, held: Memory, now: int) -> bool:
 def _restated(ledger: Ledger, held: Memory, new: Memory) -> Memory:
     claims = [claim for claim in (held.verification, new.verification) if claim]
     strongest = {"verification": max(claims, key=VERIFICATIONS.index)} if claims else {}
-    choices = ({**held.metadata, **new.metadata}, new.metadata, held.metadata, {})
+    choices: tuple[Mapping[str, str], ...] = ({**held.metadata, **new.metadata}, new.metadata, held.metadata, {})
     metadata = next(filter(metadata_fits, ({**pairs, **strongest} for pairs in choices)))
     return held._replace(
         importance=max(held.importance, new.importance),

@@ -33,7 +33,7 @@ def saving(collection: Collection, path: Path, extra: Callable[[], Parts]) -> Ca
         try:
             partial.touch(0o600)
             with partial.open("wb") as file:
-                np.savez(file, **parts, **codes._asdict(), **extra())
+                np.savez(file, allow_pickle=False, **parts, **codes._asdict(), **extra())
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)

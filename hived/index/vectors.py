@@ -138,7 +138,7 @@ class Vectors:
         if saved:
             self._graph = self._new_graph()
             self._graph.load(saved)
-            self._graph.expansion_add, self._graph.expansion_search = _EXPANSION_ADD, _EXPANSION_SEARCH
+            self._graph.expansion_add, self._graph.expansion_search = _EXPANSION_ADD, _EXPANSION_SEARCH  # type: ignore[misc]
             self.linked = len(self._graph)
 
     def size_bytes(self) -> int:

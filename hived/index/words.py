@@ -69,7 +69,7 @@ def _token_terms(token: str) -> list[str]:
         token = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", token)))
     if token.isalpha() and token[1:].islower():
         return _word_terms(token)
-    token = token[:_LONGEST_TOKEN]
+    token = token[:_LONGEST_TOKEN].rstrip("-_./:@")
     parts = _PARTS(token)
     wholes = [whole.casefold() for whole in (token, *_SEGMENTS(token)) if len(_PARTS(whole)) > 1]
     found = [IDENTIFIER + whole for whole in dict.fromkeys(wholes)]

@@ -32,7 +32,7 @@ class GrpcServer:
         self._health = health.aio.HealthServicer()
         self._server = grpc.aio.server(options=list(_OPTIONS.items()))
         for service in _SERVICES:
-            handlers = {
+            handlers: dict[str, grpc.RpcMethodHandler[bytes, bytes]] = {
                 operation.name: grpc.unary_unary_rpc_method_handler(self._handler(operation))
                 for operation in OPERATIONS.values()
                 if operation.descriptor.containing_service.full_name == service

@@ -141,7 +141,7 @@ def with_predecessors(sql: Sql, org: str, where: Where) -> list[int]:
     reached = [version for version in versions if version[3]]
     # An imported history may lack links, so the version that stands takes all the others without them.
     whole = {history for *_, state, history in reached if state != "superseded"}
-    replaced_by = defaultdict(list)
+    replaced_by: defaultdict[str, list[Row]] = defaultdict(list)
     for version in versions:
         if version[4] == "superseded":
             (reached if version[5] in whole else replaced_by[version[1]]).append(version)

@@ -31,7 +31,7 @@ def _due(rules: Retention, now: int) -> str:
 def survey(sql: Sql, org: str, rules: Retention, now: int, sample: int) -> tuple[dict[str, int], list[Memory]]:
     """How many memories are due for each reason, and the first few of them."""
     reason, due = _reason(rules, now), _due(rules, now)
-    counts = dict(sql.rows(f"SELECT {reason}, count(*) FROM memories WHERE {due} GROUP BY 1", org))
+    counts: dict[str, int] = dict(sql.rows(f"SELECT {reason}, count(*) FROM memories WHERE {due} GROUP BY 1", org))
     first = (
         sql.rows(f"SELECT {MEMORY}, {reason} FROM memories WHERE {due} ORDER BY serial LIMIT ?", org, sample)
         if counts

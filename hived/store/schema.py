@@ -5,6 +5,8 @@ FORMAT_VERSION = 1
 # Compressing long text made checkpoints stall every reader and writer for seconds.
 LONG = "USING COMPRESSION uncompressed"
 
+_SOURCE_COLUMNS = "id TEXT, kind TEXT, reference TEXT, base_url TEXT, label TEXT, agents TEXT, create_time BIGINT"
+
 TABLES = f"""
 CREATE TABLE IF NOT EXISTS facts (name TEXT, value TEXT);
 
@@ -34,4 +36,20 @@ CREATE TABLE IF NOT EXISTS tombstones (org TEXT, serial BIGINT, change BIGINT, t
 
 -- What each recent request with an id did. `outcome` holds ids and counts, never content.
 CREATE TABLE IF NOT EXISTS receipts (org TEXT, request BIGINT, body BIGINT, outcome TEXT {LONG}, time BIGINT);
+
+CREATE TABLE IF NOT EXISTS vault_sources (org TEXT, place BIGINT, {_SOURCE_COLUMNS});
+
+CREATE TABLE IF NOT EXISTS vault_events (
+    org TEXT, number BIGINT, type TEXT, actor TEXT, time BIGINT, {_SOURCE_COLUMNS}
+);
+
+CREATE TABLE IF NOT EXISTS vault_copies (
+    org TEXT, source TEXT, opening TEXT {LONG}, characters BIGINT, digest BIGINT, fetch_time BIGINT, grants TEXT,
+    warnings TEXT {LONG}, model BIGINT
+);
+
+CREATE TABLE IF NOT EXISTS vault_documents (org TEXT, source TEXT, path TEXT, digest BIGINT, content TEXT {LONG});
+
+-- `passage` is a digest of the text that was embedded, so a vector outlives edits to the rest of its source.
+CREATE TABLE IF NOT EXISTS vault_vectors (org TEXT, source TEXT, passage BIGINT, model BIGINT, vector BYTEA {LONG});
 """

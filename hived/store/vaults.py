@@ -6,28 +6,7 @@ from typing import NamedTuple
 
 from hived.store.database import Row, Sql
 from hived.store.memories import note_erasure
-from hived.store.schema import LONG
 
-# This layer does not know the vault types, so a source is a row of these columns.
-_SOURCE_COLUMNS = "id TEXT, kind TEXT, reference TEXT, base_url TEXT, label TEXT, agents TEXT, create_time BIGINT"
-
-TABLES = f"""
-CREATE TABLE IF NOT EXISTS vault_sources (org TEXT, place BIGINT, {_SOURCE_COLUMNS});
-
-CREATE TABLE IF NOT EXISTS vault_events (
-    org TEXT, number BIGINT, type TEXT, actor TEXT, time BIGINT, {_SOURCE_COLUMNS}
-);
-
-CREATE TABLE IF NOT EXISTS vault_copies (
-    org TEXT, source TEXT, opening TEXT {LONG}, characters BIGINT, digest BIGINT, fetch_time BIGINT, grants TEXT,
-    warnings TEXT {LONG}, model BIGINT
-);
-
-CREATE TABLE IF NOT EXISTS vault_documents (org TEXT, source TEXT, path TEXT, digest BIGINT, content TEXT {LONG});
-
--- `passage` is a digest of the text that was embedded, so a vector outlives edits to the rest of its source.
-CREATE TABLE IF NOT EXISTS vault_vectors (org TEXT, source TEXT, passage BIGINT, model BIGINT, vector BYTEA {LONG});
-"""
 _OF_SOURCE = "WHERE org = ? AND source = ?"
 
 

@@ -130,7 +130,7 @@ def test_an_error_anywhere_in_a_pasted_log_finds_its_fix(fixes, place, joint):
 
 
 def test_the_last_of_many_different_errors_finds_its_fix(fixes):
-    words = "alpha bravo delta gamma kappa omega sigma theta zeta lima oscar tango".split()
+    words = ["alpha", "bravo", "delta", "gamma", "kappa", "omega", "sigma", "theta", "zeta", "lima", "oscar", "tango"]
     noise = [f"ERROR plugin {one} could not greet {other}" for one in words for other in words]
     log = "\n".join([*routine(200), *noise, "FATAL x509: TLS certificate has expired"])
     assert FIXES["cert"] in contents(fixes.recall(log))
