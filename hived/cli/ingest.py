@@ -29,6 +29,8 @@ def ingest(hive: Client, file: str, encoding: str, dry_run: bool, **origin: Any)
     show(reply, table("id kind imp content", ((m.id, m.kind, m.importance, m.content) for m in reply.memories)))
     if reply.fallback_reason:
         remark(f"The operator's model failed, so the rules ran instead: {reply.fallback_reason}")
+    if reply.omitted:
+        remark(f"The run taught more than one ingest stores: the {reply.omitted:,} least important were left out.")
     remark_on_masking(reply.masked)
     stored = counted(len(reply.memories) - reply.duplicates)
     known = f"; {reply.duplicates:,} there already" if reply.duplicates else ""

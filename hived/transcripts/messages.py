@@ -43,6 +43,8 @@ class Event:
     tool: str = ""
     arguments: dict[str, Any] = field(default_factory=dict)
     exit_code: int | None = None
+    # Set on a message that answers commands written in text: with their output, or only in words.
+    reply: Literal["", "output", "words"] = ""
 
 
 def events(number: int, message: Mapping[str, Any]) -> Iterator[Event]:

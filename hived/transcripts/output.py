@@ -23,7 +23,8 @@ _TIERS = (
     r"|read-only file|access ?denied|undefined reference|cannot find|deadlock detected|operation not permitted)"
     r"|OOMKilled|\bE(?:ACCES|NOENT|RESOLVE|CONN[A-Z]+|ADDRINUSE|NOSPC|MFILE)\b|^E: |^E   +\S"
     r"|^\S+\.\w+:\d+(?::\d+)?: [A-Z]+\d+ ",
-    r"\b(?:FAILED|FAIL|ERROR|FATAL|CRITICAL|NXDOMAIN|SERVFAIL|NotReady|Evicted|ErrImagePull)\b|\wBackOff\b|\[error\]"
+    r"\b(?:FAILED|FAIL|ERROR|FATAL|NXDOMAIN|SERVFAIL|NotReady|Evicted|ErrImagePull)\b|CRITICAL[:\]]|\wBackOff\b"
+    r"|\[error\]"
     r"|npm (?:ERR!|error)"
     r"|HTTP/[\d.]+ [45]\d\d|\b[45]\d\d (?:Bad|Internal|Service|Gateway|Forbidden|Unauthorized|Not Found|Request)"
     r"|^\S+\.\w+:\d+:\d+: [a-z]"

@@ -100,7 +100,8 @@ SUCCESS = re.compile(
     r"|successfully implemented|\bback (?:up|online|to normal)|\bthat (?:worked|did it)"
 )
 NO_EFFECT = re.compile(
-    r"(?i)\bstill (?:\w+ )?(?:fail|broken|down|get|see|return|show|crash|hang|wrong|slow|stuck|full|not|no\b|the same"
+    r"(?i)^(?:nope\W+)?(?:it'?s )?still (?!need|have|to\b)"
+    r"|\bstill (?:\w+ )?(?:fail|broken|down|get|see|return|show|crash|hang|wrong|slow|stuck|full|not|no\b|the same"
     r"|there|occur|happen|tim|refus|[45]\d\d|at \d|high)"
     r"|(?:did|does|has)(?: not|n't) (?:help|work|fix|resolve|solve|change|improve)"
     r"|\bno (?:effect|change\b|difference|improvement|luck)"
@@ -110,7 +111,8 @@ NO_EFFECT = re.compile(
 GIVING_UP = re.compile(
     r"(?i)(?:\bunable to|n't able to|not able to|\bcould(?: not|n't)|\bcan(?:not|'t)"
     r"|\b(?:have|did)(?: not|n't)) (?:\w+ ){0,2}?(?:fix|resolv|solv|find (?:the|a|what)|found the|determine|identify)"
-    r"|\b(?:not|n't) (?:yet |been )?(?:fixed|resolved)|\bunresolved\b|\bescalat|\bgiv(?:e|ing) up|out of ideas"
+    r"|\b(?:not|n't) (?:yet |been )?(?:fixed|resolved)|\bunresolved\b|\bnothing (?:\w+ ){1,3}(?:do|fix)\b"
+    r"|\b(?:outside|beyond) (?:of )?(?:our|my) control|\bescalat|\bgiv(?:e|ing) up|out of ideas"
     r"|\bneeds? (?:a human|someone)|autosubmitted|exit due to"
 )
 EXCUSE = re.compile(r"(?i)pre-?existing|unrelated|not related")
@@ -131,7 +133,7 @@ _ABOUT_CODE = re.compile(
 _LESSON = re.compile(
     r"(?i)^(?:lesson(?:s| learned)?|takeaway|gotcha|(?:note )?for (?:next time|the future|future reference)"
     r"|worth (?:noting|remembering|knowing))\b"
-    r"|^(?:always|never|remember (?:to|that)|keep in mind)\b"
+    r"|, (?:always|never) |^(?:always|never|remember (?:to|that)|keep in mind)\b"
     r"|\b(?:next time|in (?:the )?future|going forward|from now on)\b"
     r"|^to (?:prevent|avoid) (?:this|a repeat|recurrence)"
     r"|\b(?:must|has to|have to|needs? to) (?:always |be )\w+.{0,80}\b(?:before|after|whenever|every time)\b"
@@ -248,7 +250,7 @@ def _claim(sentence: str) -> str:
     """What a sentence asserts, without what the agent means to do next. Empty if that is nothing."""
     claim = re.split(r"(?i)[,;:—–-]? +(?:so |and )?(?:let me|let's|i'll|i will|i'm going)\b", bare(sentence))[0]
     idle = len(claim.split()) < 4 or _INTENT.search(claim) or NO_EFFECT.search(claim) or _COURTESY.search(claim)
-    return "" if idle or _LESSON.search(claim) or re.match(r"I (?:could|can|did|was)", claim) else claim
+    return "" if idle or _LESSON.search(claim) or re.search(r"\bI (?:could|can|did|was|have)", claim) else claim
 
 
 def facts(text: str) -> list[str]:

@@ -6,7 +6,7 @@ Everything is masked here, before any of it is cut, quoted or sent, and recalled
 from bisect import bisect_left, bisect_right
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -19,6 +19,7 @@ from hived.transcripts.messages import Event
 from hived.transcripts.steps import Step
 
 _KNOWN_SENTENCES = 2_000
+_PREAMBLE_CHARS = 2_000
 
 
 class Said(NamedTuple):
@@ -54,7 +55,9 @@ class Run:
         return any(len(words & known) >= 0.7 * min(len(words), max(len(known), 5)) for known in self.known)
 
     def know(self, text: str) -> None:
-        self.known.extend(prose.words(sentence) for sentence in prose.sentences(text.replace("\\n", "\n")))
+        self.known.extend(
+            prose.words(sentence) for sentence in prose.sentences(text.replace("\\n", "\n").replace("\n| ", "\n"))
+        )
 
 
 def read(raw: Iterable[Mapping[str, Any]]) -> Run:
@@ -105,28 +108,33 @@ def _with_inline_calls(events: list[Event]) -> Iterator[Event]:
     """Makes calls of the commands in the assistant's text, and results of the messages that answer them."""
     waiting = False
     for event in events:
-        if event.role == "assistant":
-            found = markup.inline_calls(event)
-            acts = [item.role for item in found if item.role != "assistant"]
-            waiting = acts[-1:] == ["call"]
-            yield from found
-        elif not waiting:
-            yield event
-        elif event.role == "user" and prose.is_conversation(event.text):
-            waiting = False
-            # A person ran it if they show its output or say how it went.
-            shown = markup.fenced(event.text) or event.text.partition(":\n")[2]
-            if (
-                shown
-                or prose.SUCCESS.search(event.text)
-                or prose.NO_EFFECT.search(event.text)
-                or " ran " in f" {event.text.lower()}"
-            ):
-                yield Event(event.number, "result", shown, tool="all" if shown else "told")
-            yield event
-        else:
-            waiting = False
-            yield Event(event.number, "result", event.text, tool="all", exit_code=event.exit_code)
+        found = markup.inline_calls(event) if event.role == "assistant" else _answer(event) if waiting else [event]
+        waiting = [item.role for item in found if item.role != "assistant"][-1:] == ["call"]
+        yield from found
+
+
+def _answer(reply: Event) -> list[Event]:
+    if reply.role != "user" or not prose.is_conversation(reply.text):
+        return [Event(reply.number, "result", reply.text, exit_code=reply.exit_code, reply="output")]
+    # A person ran the command if they show its output or say how it went.
+    if shown := markup.fenced(reply.text) or reply.text.partition(":\n")[2]:
+        return [Event(reply.number, "result", shown, reply="output"), replace(reply, reply="words")]
+    if prose.SUCCESS.search(reply.text) or prose.NO_EFFECT.search(reply.text) or "ran" in prose.words(reply.text):
+        return [Event(reply.number, "result", reply="words"), reply]
+    return [reply]
+
+
+def _goes_on(problem: Problem, message: str) -> bool:
+    """Whether a user's message belongs to the problem in hand."""
+    last = problem.talk[-1] if problem.talk else None
+    if last and not (problem.steps or prose.TROUBLE.search(problem.ask.text)):
+        return False
+    if prose.is_follow_up(message):
+        return True
+    # With no trouble of its own, it may answer the agent's question or steer work that is under way.
+    under_way = not last or any(step.effect and step.number >= last.number for step in problem.steps[-1:])
+    asked = bool(last and last.text.endswith("?") and not prose.SUCCESS.search(last.text))
+    return (under_way or asked) and not prose.TROUBLE.search(message)
 
 
 class _Reader:
@@ -145,7 +153,7 @@ class _Reader:
             self._result(event)
         elif text := output.clipped(prose.without_scaffolding(event.text), 40_000):
             if event.role == "user":
-                self._ask(Said(event.number, text, by_user=True))
+                self._ask(Said(event.number, text, by_user=True), is_reply=bool(event.reply))
             else:
                 self._say(event.number, text)
 
@@ -159,32 +167,14 @@ class _Reader:
         self._said = output.clipped(f"{self._said}\n{text}", 8_000)
         self._problem.talk.append(Said(number, text, by_user=False))
 
-    def _ask(self, ask: Said) -> None:
-        problem = self._problem
-        self._said = ""
-        if (
-            not problem.steps
-            and not problem.talk
-            and (not problem.ask.text or prose.TROUBLE.search(ask.text) or len(problem.ask.text) > 2_000)
-        ):
-            problem.ask = (
-                ask if len(problem.ask.text) > 2_000 else ask._replace(text=f"{problem.ask.text}\n{ask.text}".strip())
-            )
-            return
-        last = problem.talk[-1] if problem.talk else None
-        interrupts = last is None or (
-            problem.steps and problem.steps[-1].number >= last.number and problem.steps[-1].effect
-        )
-        answers = (
-            last
-            and last.text.endswith("?")
-            and not prose.SUCCESS.search(last.text)
-            and not prose.TROUBLE.search(ask.text)
-        )
-        in_hand = problem.steps or prose.TROUBLE.search(problem.ask.text)
-        if (in_hand or last is None) and (
-            answers or prose.is_follow_up(ask.text) or (interrupts and not prose.TROUBLE.search(ask.text))
-        ):
+    def _ask(self, ask: Said, is_reply: bool) -> None:
+        problem, self._said = self._problem, ""
+        if not (problem.steps or problem.talk):
+            # Of messages in a row, a long one that comes first is a harness's preamble.
+            is_preamble = len(problem.ask.text) > _PREAMBLE_CHARS and not prose.task_text(problem.ask.text)[1]
+            earlier = "" if is_preamble else problem.ask.text
+            problem.ask = ask._replace(text=f"{earlier}\n{ask.text}".strip())
+        elif is_reply or _goes_on(problem, ask.text):
             problem.talk.append(ask)
         else:
             self._run.problems.append(Problem(ask))
@@ -208,7 +198,7 @@ class _Reader:
     def _result(self, result: Event) -> None:
         if not self._open:
             return
-        if result.tool:
+        if result.reply:
             # One reply answers every command of a message, and its output is taken for the last one's.
             *earlier, step = self._open.values()
             self._open.clear()
@@ -222,6 +212,6 @@ class _Reader:
             latest = next(reversed(self._open.values())).number
             step = self._open.pop(next(key for key, other in self._open.items() if other.number == latest))
         steps.finish(step, result, self._window)
-        step.unseen = result.tool == "told"
+        step.unseen = result.reply == "words"
         if not step.failed and edits.shown_file(step.output.text):
             self._window = step.output.text
