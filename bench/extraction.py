@@ -114,5 +114,5 @@ if __name__ == "__main__":
     if arguments.load:
         load()
     else:
-        for name in ("development", "held_out"):
+        for name in ("development", "held_out", "harnesses"):
             score(name, arguments.show)
