@@ -18,9 +18,9 @@ POINTS = {
     "after-commit": ("hived.engine.writer:Writer._commit", "after"),
     "snapshot-written-aside": ("numpy:savez", "after"),
     "snapshot-deleted": ("hived.engine.loader:Loader.delete_snapshot", "after"),
-    "compaction-copied": ("hived.store.database:Database._alone", "before"),
-    "compaction-before-exchange": ("hived.store.database:replace_durably", "before"),
-    "compaction-after-exchange": ("hived.store.database:replace_durably", "after"),
+    "compaction-copied": ("hived.store.duckdb_file:DuckDbFile._alone", "before"),
+    "compaction-before-exchange": ("hived.store.duckdb_file:replace_durably", "before"),
+    "compaction-after-exchange": ("hived.store.duckdb_file:replace_durably", "after"),
     "backup-written-aside": ("hived.store.backup:replace_durably", "before"),
     "backup-in-place": ("hived.store.backup:replace_durably", "after"),
     "re-embedding": ("hived.engine.writer:Writer._commit", "after"),
@@ -28,7 +28,7 @@ POINTS = {
 _SMALL = {
     "hived.engine.working_sets:SNAPSHOT_ROWS": 1,
     "hived.engine.maintenance:_REEMBEDDED_AT_ONCE": 20,
-    "hived.store.database:_CHECKPOINT_MIB": 1,
+    "hived.store.duckdb_file:_CHECKPOINT_MIB": 1,
 }
 
 

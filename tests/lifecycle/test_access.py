@@ -16,10 +16,11 @@ SECRET = "The launch code of acme is zanzibar."
 # Written out, so that a role changed in a proto fails here.
 NEEDS = {
     "viewer": "Recall RecallBatch ResumeHandoff Get List History Export GetStatus GetStats GetSettings ListVaults "
-    "PreviewVault ListVaultEvents BuildContext",
+    "PreviewVault ListVaultEvents BuildContext GetWorkspace SyncWorkspace",
     "contributor": "Remember RememberBatch Update Forget ForgetMany Restore Import IngestSession AddVault "
     "RetargetVault RemoveVault",
-    "admin": "CreateKey ListKeys RevokeKey UpdateSettings Prune ClearCache",
+    "admin": "CreateKey ListKeys RevokeKey UpdateSettings Prune ClearCache CreateWorkspace JoinWorkspace "
+    "InviteMember RemoveMember LeaveWorkspace",
     "owner": "DeleteOrg",
     "operator": "CreateOrg ListOrgs SetAllowance Backup Compact",
 }

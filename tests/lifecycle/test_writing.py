@@ -42,9 +42,31 @@ def test_odd_text_is_stored_as_it_is(hive, alone):
     assert contents(hive.export_memories()) == texts
 
 
-def test_the_earliest_time_can_be_stored_and_recalled(hive):
-    hive.remember("The calendar starts here.", create_time=datetime(1, 1, 1, tzinfo=UTC))
-    assert "0001-01-01" in hive.recall("where does the calendar start?").payload
+@pytest.mark.parametrize("year", [1, 1970])
+def test_the_earliest_times_can_be_stored_and_recalled(hive, year):
+    hive.remember("The calendar starts here.", create_time=datetime(year, 1, 1, tzinfo=UTC))
+    assert f"{year:04}-01-01" in hive.recall("where does the calendar start?").payload
+
+
+@pytest.mark.parametrize(
+    ("field", "time"), [("write_time", "2023-12-31"), ("write_time", "2999-01-01"), ("prune_time", "2999-01-01")]
+)
+def test_an_import_refuses_times_that_cannot_be(org, field, time):
+    memory = {"content": "c", "state": "pruned", "create_time": "2024-01-01T00:00:00Z", field: f"{time}T00:00:00Z"}
+    reply = org.http("POST", "/v1/memories:import", json={"memories": [memory]})
+    assert reply.json()["error"]["message"].startswith(f"memories[0].{field}")
+
+
+def test_an_edit_of_a_memory_from_a_clock_that_runs_ahead_still_imports(hive, daemon, clock):
+    memory = hive.remember("one", create_time=to_datetime(clock()) + timedelta(hours=1)).memory
+    hive.update(memory.id, content="two")
+    assert daemon.new_org().client.import_memories(hive.export_memories()).imported == 2
+
+
+def test_a_duplicate_that_is_spelt_with_fewer_characters_leaves_the_entry_whole(hive):
+    hive.remember("      The cafe\u0301 printer is on port 9100")
+    assert hive.remember("The café printer is on port 9100").duplicate
+    assert hive.recall("printer port").payload.endswith("port 9100")
 
 
 @pytest.mark.parametrize(

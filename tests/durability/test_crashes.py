@@ -1,0 +1,27 @@
+"""SIGKILL under load and at every named point. `python -m bench.crashes` does the same many times over."""
+
+import pytest
+
+from bench.crash_points import POINTS
+from bench.crashes import ANY_TIME, Broken, Trial
+
+
+@pytest.fixture(autouse=True)
+def _at_the_root(monkeypatch, request):
+    monkeypatch.chdir(request.config.rootpath)
+
+
+def test_nothing_is_lost_or_revived_wherever_the_daemon_dies_and_a_loss_would_be_noticed(tmp_path):
+    trial = Trial(tmp_path, rest_s=0.005)
+    for point in (ANY_TIME, *POINTS, ANY_TIME):
+        trial.crash(point)
+    trial.check()
+    assert all(agent.acknowledged and agent.forgotten for agent in trial.agents)
+
+    store = trial.data_dir / "hived.duckdb"
+    earlier = store.read_bytes()
+    trial.crash("backup-in-place")
+    store.with_name("hived.duckdb.wal").unlink(missing_ok=True)
+    store.write_bytes(earlier)
+    with pytest.raises(Broken):
+        trial.check()

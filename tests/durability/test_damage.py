@@ -1,0 +1,184 @@
+"""Damaged files: what is derived is made again, and the store itself is refused and left as it is."""
+
+import random
+import shutil
+
+import numpy as np
+import pytest
+import structlog
+
+from hived.engine.loader import Loader
+from hived.errors import StartupError
+from hived.store.duckdb_file import DATABASE_FILE, DuckDbFile
+from tests.lifecycle.encoders import Quick
+from tests.lifecycle.support import fill, recalled
+
+WIKI, VPN = "The wiki moved to docs.internal.", "The VPN needs the hardware token."
+
+
+def garbled(data, at):
+    return data[:at] + bytes([data[at] ^ 0x5A]) + data[at + 1 :]
+
+
+def files(directory):
+    return {path.name: path.read_bytes() for path in directory.iterdir() if path.is_file() and path.name != "lock"}
+
+
+def searched(hive):
+    return hive.recall("anything", explain=True).explanation.searched
+
+
+def test_a_sound_snapshot_spares_a_restart_the_rebuild(start, monkeypatch):
+    served = start()
+    served.operator.client.remember(WIKI)
+    served.stop()
+    monkeypatch.delattr(Loader, "from_store")
+    assert recalled(start().operator.client, "where is the wiki?") == [WIKI]
+
+
+def test_a_snapshot_that_is_damaged_stale_foreign_or_missing_changes_no_answer(start):
+    served = start()
+    hive, sets = served.operator.client, served.engine.core.working_sets
+    org = served.run(served.engine.accounts.orgs())[0].id
+    path = served.data_dir / "snapshots" / f"{org}.snapshot"
+
+    def saved():
+        served.run(sets.drop(org))
+        searched(hive)
+        served.run(sets.save_snapshots())
+        return path.read_bytes()
+
+    fill(hive, 30)
+    forgotten = hive.remember(VPN).memory
+    hive.remember("The wiki is on the intranet.", key="wiki")
+    stale = saved()
+    hive.forget(forgotten.id)
+    hive.remember(WIKI, key="wiki")
+    sound = saved()
+    fill(served.new_org().client, 40)
+    served.run(sets.save_snapshots())
+    [foreign] = (other.read_bytes() for other in path.parent.iterdir() if other != path)
+
+    def answers_with(snapshot):
+        served.run(sets.drop(org))
+        if snapshot is not None:
+            path.write_bytes(snapshot)
+        return recalled(hive, "where is the wiki?"), recalled(hive, "what does the VPN need?"), searched(hive)
+
+    rng = random.Random(0)
+    # The archive's directory is at its end, and no checksum covers it.
+    places = [*rng.sample(range(len(sound)), 25), *rng.sample(range(len(sound) - 1_500, len(sound)), 50)]
+    damaged = [b"", sound[:-1], sound[: len(sound) // 2], *(garbled(sound, at) for at in places)]
+    for snapshot in (None, stale, foreign, *damaged):
+        assert answers_with(snapshot) == ([WIKI], [], 31)
+
+    hive.update_settings(medium_days=0)
+    for _ in ("compacts", "drops the record of what was forgotten"):
+        served.clock.advance(days=31)
+        served.run(served.engine.tidy())
+    with structlog.testing.capture_logs() as logs:
+        assert answers_with(stale) == ([WIKI], [], 31)
+    assert [entry for entry in logs if "discarded" in entry["event"]]
+
+
+class Another(Quick):
+    fingerprint, name, dimensions = "another", "another", 256
+
+    def _encode(self, texts, role):
+        vectors = self._real.encode(texts, role)[:, -self.dimensions :]
+        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
+def test_a_new_model_embeds_everything_again_pruned_memories_too(start):
+    served = start()
+    served.operator.client.remember(WIKI)
+    pruned = served.operator.client.remember(VPN, ttl=1).memory
+    served.clock.advance(seconds=2)
+    served.operator.client.prune()
+    served.stop()
+    with structlog.testing.capture_logs() as logs:
+        hive = start(encoder=Another(), clock=served.clock).operator.client
+    assert [entry["total"] for entry in logs if entry["event"].startswith("embedded again")] == [2]
+    hive.restore(pruned.id)
+    assert recalled(hive, "where is our documentation wiki?") == [WIKI]
+    assert recalled(hive, "how do I log in to the VPN?") == [VPN]
+
+
+@pytest.fixture(scope="module")
+def stores(tmp_path_factory):
+    """A directory after a clean stop, and one as a crash leaves it, with commits in its log."""
+    stopped, crashed = (tmp_path_factory.mktemp(name) for name in ("stopped", "crashed"))
+    database = DuckDbFile(stopped / DATABASE_FILE)
+    for number in range(4):
+        with database.writing() as sql:
+            sql.insert("receipts", [("org", n, n, random.Random(n).randbytes(200).hex(), 0) for n in range(2_000)])
+        if number < 2:
+            database.close()
+    shutil.copytree(stopped, crashed, dirs_exist_ok=True)
+    database.close()
+    return {"stopped": stopped, "crashed": crashed}
+
+
+@pytest.mark.parametrize(
+    ("how", "suffix", "damage"),
+    [
+        ("stopped", "", lambda data: b""),
+        ("stopped", "", lambda data: b"SQLite format 3\0" * 1_000),
+        ("stopped", "", lambda data: data[: len(data) // 2]),
+        ("stopped", "", lambda data: garbled(data, data.index(random.Random(1_000).randbytes(200).hex().encode()))),
+        ("crashed", ".wal", lambda data: garbled(data, len(data) // 4)),
+        ("crashed", "", lambda data: None),
+    ],
+    ids=["empty", "not ours", "cut", "one bit of text", "one bit of the log", "only the log"],
+)
+def test_a_damaged_store_is_refused_with_advice_and_left_untouched(start, stores, tmp_path, how, suffix, damage):
+    directory = shutil.copytree(stores[how], tmp_path / "data")
+    if how == "stopped":
+        DuckDbFile(directory / DATABASE_FILE).close()
+    path = directory / f"{DATABASE_FILE}{suffix}"
+    path.unlink() if (damaged := damage(path.read_bytes())) is None else path.write_bytes(damaged)
+    before = files(directory)
+    with pytest.raises(StartupError, match="hived restore"):
+        start()
+    assert files(directory) == before
+
+
+def test_a_commit_that_a_crash_cut_short_is_absent_and_the_rest_are_there(stores, tmp_path):
+    directory = shutil.copytree(stores["crashed"], tmp_path / "data")
+    log = directory / f"{DATABASE_FILE}.wal"
+    log.write_bytes(log.read_bytes()[:-1_000])
+    for expected in (6_000, 6_001):
+        database = DuckDbFile(directory / DATABASE_FILE)
+        with database.writing() as sql:
+            assert sql.rows("SELECT count(*) FROM receipts") == [(expected,)]
+            sql.insert("receipts", [("org", 0, 0, "", 0)])
+        database.close()
+
+
+def test_a_newer_format_is_refused_and_left_untouched(start, tmp_path, monkeypatch):
+    (directory := tmp_path / "data").mkdir()
+    with monkeypatch.context() as newer:
+        newer.setattr("hived.store.duckdb_file.FORMAT_VERSION", 999)
+        DuckDbFile(directory / DATABASE_FILE).close()
+    before = files(directory)
+    with pytest.raises(StartupError, match=r"format 999.*Upgrade"):
+        start()
+    assert files(directory) == before
+
+
+def test_a_second_daemon_on_the_same_directory_or_port_is_refused(start, start_process, tmp_path):
+    served = start()
+    served.operator.client.compact()
+    second = start_process(wait=False)
+    assert second.process.wait(60) == 1
+    assert second.log.read_text().count("\n") == 1
+    assert "Another hived is using" in second.log.read_text()
+    for port, address in {"grpc": served.grpc, "http": served.url.removeprefix("http://")}.items():
+        with pytest.raises(StartupError, match=f"--{port}"):
+            start(data_dir=tmp_path / "other", **{port: address})
+    assert served.operator.client.remember(WIKI).memory.id
+
+
+def test_a_path_that_the_store_cannot_use_is_refused(start, tmp_path):
+    with pytest.raises(StartupError, match="--data-dir"):
+        start(data_dir=tmp_path / "why?")
