@@ -119,8 +119,9 @@ def draft(memory: Memory, now: int, *, supersedes: str = "", request_id: str = "
         one_of("metadata.verification", memory.verification, VERIFICATIONS)
     if memory.importance == CRITICAL and memory.expire_time != NEVER:
         raise InvalidArgument("expire_time: importance 10 never expires. Remove the expiry, or lower the importance.")
-    if max(memory.create_time, memory.write_time) > now + DAY:
-        raise InvalidArgument("create_time: is more than a day in the future. Give the time it was stated, or none.")
+    for field in ("create_time", "write_time", "prune_time"):
+        if getattr(memory, field) > now + DAY:
+            raise InvalidArgument(f"{field}: is more than a day in the future. Give the time it happened, or none.")
 
     found: dict[str, None] = {}
 

@@ -49,6 +49,11 @@ def time(request: Message, field: str, default: int) -> int:
     return int(stamp.seconds * SECOND + stamp.nanos // 1_000)
 
 
+def _moment(request: Message, field: str) -> int:
+    """A time in a memory's past. Zero stands for none, so the first instant of 1970 is kept as the next microsecond."""
+    return (time(request, field, 0) or 1) if request.HasField(field) else 0
+
+
 def draft(request: pb.RememberRequest, now: int) -> Draft:
     stated = _stated(request, _expiry(request, now))
     return rules.draft(stated, now, supersedes=request.supersedes, request_id=request.request_id)
@@ -58,20 +63,22 @@ def imported(given: pb.Memory, now: int) -> Draft:
     state = rules.one_of("state", given.state or "current", rules.STATES)
     ids = {field: rules.identifier(field, value) for field in ("id", "history_id") if (value := getattr(given, field))}
     memory = _stated(given, time(given, "expire_time", NEVER))._replace(
-        write_time=time(given, "write_time", 0),
+        write_time=_moment(given, "write_time"),
         state=state,
         **ids,  # type: ignore[arg-type]
     )
+    if memory.create_time and memory.write_time and memory.write_time < memory.create_time:
+        raise InvalidArgument("write_time: is before create_time. Give the time it was last stated, or none.")
     if state == "superseded" and given.superseded_by:
         memory = memory._replace(superseded_by=rules.identifier("superseded_by", given.superseded_by))
     if state == "pruned":
         reason = rules.one_of("prune_reason", given.prune_reason or "unused", rules.PRUNE_REASONS)
-        memory = memory._replace(prune_time=time(given, "prune_time", 0), prune_reason=reason)
+        memory = memory._replace(prune_time=_moment(given, "prune_time"), prune_reason=reason)
     return rules.draft(memory, now)
 
 
 def _stated(given: pb.RememberRequest | pb.Memory, expiry: int) -> Memory:
-    created = time(given, "create_time", 0)
+    created = _moment(given, "create_time")
     return Memory(
         given.content,
         given.kind or _DEFAULTS.kind,

@@ -1,11 +1,12 @@
 """MCP's streamable HTTP transport, behind the daemon's keys. Runs on the event loop.
 
-It is stateless: each request carries a key, so a revoked key ends at once and a restart breaks no session. The key is
-also the guard against DNS rebinding, since a page cannot send one that it does not have; any Host is served.
+It is stateless: each request carries a key, so a revoked key ends at once and a restart breaks no session. Any Host is
+served, so that a proxy needs no setting. Against DNS rebinding, a page from another machine is refused by its Origin.
 """
 
 import asyncio
 import importlib
+import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING
@@ -16,7 +17,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from hived.api import OPERATIONS, Api
 from hived.config import MIB
-from hived.errors import HivedError
+from hived.errors import HivedError, PermissionDenied
 from hived.server import rest
 
 if TYPE_CHECKING:
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 
 # The largest argument is a 64 KB question, which JSON escapes can make six times that.
 MAX_BODY_BYTES = MIB
+# A page served from loopback, or a desktop application under a scheme of its own. Other clients send no Origin.
+_LOCAL_ORIGIN = re.compile(r"https?://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?|(?!https?:)[a-z][a-z\d+.-]*://.*", re.I)
 
 
 class McpEndpoint:
@@ -44,8 +47,11 @@ class McpEndpoint:
             await asyncio.wait([running])
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        headers = Headers(scope=scope)
         try:
-            self._api.authenticate(Headers(scope=scope).get("authorization"))
+            if not all(map(_LOCAL_ORIGIN.fullmatch, headers.getlist("origin"))):
+                raise PermissionDenied("Origin: web pages from other machines cannot call /mcp. Call it from a server.")
+            await self._api.identify(headers.get("authorization"), confirmed=True)
         except HivedError as error:
             await rest.refusal(error)(scope, receive, send)
             return
