@@ -24,4 +24,6 @@ PLANS = Counter("hived_search_plans", "Vector searches, by the plan chosen.", ["
 INDEX_ROWS = Gauge("hived_index_rows", "Passages in the loaded working sets.")
 INDEX_BYTES = Gauge("hived_index_bytes", "Estimated size of the loaded working sets.")
 WORKING_SETS = Gauge("hived_working_sets", "Organisations whose working set is loaded.")
+REJECTED_EVENTS = Counter("hived_workspace_events_rejected", "Workspace events that failed a check.", ["reason"])
+RELAY_FAILURES = Counter("hived_workspace_sync_failures", "Exchanges with a relay that failed.")
 BACKGROUND_FAILURES = Counter("hived_background_failures", "Failed background jobs.", ["task"])

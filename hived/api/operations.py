@@ -8,7 +8,7 @@ from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
-from hived_client.v1 import admin_pb2, memory_pb2, options_pb2, session_pb2, vault_pb2
+from hived_client.v1 import admin_pb2, memory_pb2, options_pb2, session_pb2, vault_pb2, workspace_pb2
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +34,7 @@ def _describe(method: MethodDescriptor) -> Operation:
 
 OPERATIONS = {
     method.name: _describe(method)
-    for module in (memory_pb2, admin_pb2, session_pb2, vault_pb2)
+    for module in (memory_pb2, admin_pb2, session_pb2, vault_pb2, workspace_pb2)
     for service in module.DESCRIPTOR.services_by_name.values()
     for method in service.methods
 }

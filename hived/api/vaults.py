@@ -25,6 +25,7 @@ class VaultService:
             base_url=request.base_url,
             label=request.label,
             agents=request.agents,
+            local=request.local,
         )
         return pb.VaultResponse(vault=_vault(report))
 
@@ -72,6 +73,7 @@ def _source(source: Source) -> pb.Vault:
         base_url=source.pointer.base_url,
         agents=source.agents,
         label=source.label,
+        shared_by=source.shared_by,
         create_time=replies.timestamp(source.create_time),
     )
 

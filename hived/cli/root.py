@@ -11,7 +11,13 @@ from hived.errors import HivedError
 
 # For each heading of the help: a command's name, and its MODULE:ATTRIBUTE in this package.
 _SECTIONS = {
-    "Run": {"serve": "serve:serve", "demo": "demo:demo", "doctor": "doctor:doctor", "mcp": "mcp:mcp"},
+    "Run": {
+        "serve": "serve:serve",
+        "demo": "demo:demo",
+        "doctor": "doctor:doctor",
+        "mcp": "mcp:mcp",
+        "relay": "relay:relay",
+    },
     "Remember and recall": {
         "remember": "memories:remember",
         "recall": "recall:recall",
@@ -30,6 +36,7 @@ _SECTIONS = {
         "import": "transfer:import_file",
         "export": "transfer:export_file",
         "vault": "vaults:vault",
+        "workspace": "workspaces:workspace",
     },
     "Administer": {
         "status": "admin:status",
@@ -40,6 +47,7 @@ _SECTIONS = {
         "cache": "admin:cache",
         "backup": "admin:backup",
         "compact": "admin:compact",
+        "store": "store:store",
     },
 }
 _COMMANDS = {name: place for section in _SECTIONS.values() for name, place in section.items()}
@@ -73,7 +81,7 @@ class _Root(click.Group):
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for heading, names in _SECTIONS.items():
-            commands = {name.ljust(8): self.get_command(ctx, name) for name in names}
+            commands = {name.ljust(9): self.get_command(ctx, name) for name in names}
             with formatter.section(heading):
                 formatter.write_dl([(name, each.get_short_help_str(100)) for name, each in commands.items() if each])
 

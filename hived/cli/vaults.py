@@ -26,8 +26,8 @@ def _audience(source: Vault) -> str:
 
 
 def _vault_table(sources: Iterable[Vault]) -> str:
-    rows = ((v.id, v.kind, v.status, v.characters, _audience(v), v.reference) for v in sources)
-    return table("id kind status characters agents reference", rows)
+    rows = ((v.id, v.kind, v.status, v.characters, _audience(v), v.shared_by, v.reference) for v in sources)
+    return table("id kind status characters agents shared-by reference", rows)
 
 
 def _remark_on_faults(source: Vault) -> None:
@@ -43,8 +43,11 @@ def _remark_on_faults(source: Vault) -> None:
 @_agents_option
 @click.option("--label", default="", help="Its heading in a context.")
 @click.option("--base-url", default="", help="The address of a self-hosted GitHub or GitLab.")
+@click.option("--local", is_flag=True, help="Keep it out of the organisation's workspace.")
 @connected
-def add(hive: Client, kind: str, reference: str, agents: tuple[str, ...], label: str, base_url: str) -> None:
+def add(
+    hive: Client, kind: str, reference: str, agents: tuple[str, ...], label: str, base_url: str, local: bool
+) -> None:
     """Add a source, and print its id.
 
     \b
@@ -55,7 +58,7 @@ def add(hive: Client, kind: str, reference: str, agents: tuple[str, ...], label:
     """
     if kind == "folder":
         reference = str(Path(reference).absolute())
-    reply = hive.add_vault(kind, reference, agents=agents, label=label, base_url=base_url)
+    reply = hive.add_vault(kind, reference, agents=agents, label=label, base_url=base_url, local=local)
     show(reply, reply.vault.id)
     _remark_on_faults(reply.vault)
 

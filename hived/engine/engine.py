@@ -1,6 +1,7 @@
 """The engine's features and their background jobs. Owned by the event loop."""
 
 import asyncio
+from functools import partial
 
 from hived.engine.accounts import Accounts
 from hived.engine.core import Core
@@ -11,6 +12,7 @@ from hived.engine.recaller import Recaller
 from hived.engine.retention import Pruner, Usage
 from hived.engine.sessions import Sessions
 from hived.engine.vaults import Vaults
+from hived.engine.workspaces import Workspaces
 
 
 class Engine:
@@ -24,18 +26,20 @@ class Engine:
         self.maintenance = Maintenance(core)
         self.sessions = Sessions(core, self.memories)
         self.vaults = Vaults(core)
-        self.accounts.on_delete.append(self.vaults.drop)
+        self.workspaces = Workspaces(core, self.vaults)
+        self.accounts.on_delete += [self.workspaces.drop, self.vaults.drop]
         self._jobs: list[asyncio.Task[None]] = []
 
     async def start(self) -> None:
         """Returns when it can serve."""
         await self.maintenance.reembed()
         await self.vaults.start()
+        self.workspaces.start()
         self._jobs = [
             asyncio.create_task(repeat("record use", 30, self.usage.flush)),
             asyncio.create_task(repeat("snapshot", 30, self.core.working_sets.save_snapshots)),
             # Soon after the start, or a daemon that is restarted often would never do it.
-            asyncio.create_task(repeat("tidy", 3_600, self.tidy, first_s=60)),
+            asyncio.create_task(repeat("tidy", 3_600, partial(self.maintenance.in_turn, self.tidy), first_s=60)),
         ]
 
     async def tidy(self) -> None:
@@ -49,6 +53,7 @@ class Engine:
         with log_failures("record use"):
             await self.usage.flush()
         await self.sessions.close()
+        await self.workspaces.close()
         await self.vaults.close()
         await self.maintenance.close()
         await self.core.close()

@@ -3,11 +3,12 @@
 A change to the list commits together with its event. Nothing is cached for a source that has left the list.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, cast
 
-from hived.errors import Conflict, NotFound
-from hived.memory import digest
+from hived.errors import Conflict, InvalidArgument, NotFound
+from hived.memory import digest, name
 from hived.store import accounts
 from hived.store import vaults as table
 from hived.store.database import Sql
@@ -18,6 +19,7 @@ from hived.vaults.section import opening
 from hived.vaults.source import Copy, Event, EventType, FetchFailed, Pointer, Source
 
 MAX_SOURCES = 100
+MAX_AGENTS = 100
 MAX_ORG_CHARACTERS = 32_000_000
 MAX_ORG_PASSAGES = 200_000
 
@@ -36,12 +38,12 @@ class Records:
     now: int
 
     def listing(self) -> Listing:
-        return Listing(self._sources(), table.copies(self.sql, self.org))
+        return Listing(self.sources(), table.copies(self.sql, self.org))
 
     def add(self, source: Source, actor: str) -> Source:
         """Returns the source as listed, with a label. Adding the same again returns the first, so retries are safe."""
         accounts.org(self.sql, self.org)  # It may have been deleted since the call began.
-        listed = self._sources()
+        listed = self.sources()
         for other in listed:
             if (other.pointer, set(other.agents)) == (source.pointer, set(source.agents)) and (
                 source.label in ("", other.label)
@@ -50,18 +52,29 @@ class Records:
         if len(listed) >= MAX_SOURCES:
             raise Conflict(f"An organisation may have {MAX_SOURCES} vaults. Remove one, or gather files in a folder.")
         taken = {other.label for other in listed if other.pointer != source.pointer}
-        source = replace(source, label=source.label or default_label(source.pointer, taken))
+        return self.append(replace(source, label=source.label or default_label(source.pointer, taken)), actor)
+
+    def append(self, source: Source, actor: str) -> Source:
         table.add_source(self.sql, self.org, _row(source))
+        self.mark_shared(source.id, source.shared_by)
         return self._recorded("vaultSourceAdded", source, actor)
 
     def retarget(self, source_id: str, agents: tuple[str, ...], actor: str) -> None:
-        if (source := self._source(source_id)).agents != agents:
+        if (source := self.source(source_id)).agents != agents:
             table.set_agents(self.sql, self.org, source_id, agents)
             self._recorded("vaultSourceRetargeted", replace(source, agents=agents), actor)
 
     def remove(self, source_id: str, actor: str) -> None:
-        self._recorded("vaultSourceRemoved", self._source(source_id), actor)
+        self._recorded("vaultSourceRemoved", self.source(source_id), actor)
         table.remove_source(self.sql, self.org, source_id, self.now)
+
+    def mark_shared(self, source_id: str, member: str) -> None:
+        """The empty name makes it local."""
+        table.set_share(self.sql, self.org, source_id, member)
+
+    def reorder(self, ids: list[str]) -> None:
+        if ids != [source.id for source in self.sources()]:
+            table.set_order(self.sql, self.org, ids)
 
     def events(self, before: int, limit: int) -> list[Event]:
         rows = table.events(self.sql, self.org, before, limit)
@@ -74,7 +87,7 @@ class Records:
                 table.erase_copy(self.sql, self.org, source_id, self.now)
 
     def cache(self, source_id: str, copy: Copy) -> None:
-        self._source(source_id)
+        self.source(source_id)
         others = table.copies(self.sql, self.org)
         before = others.pop(source_id, None)
         characters = sum(len(document.text) for document in copy.documents)
@@ -96,15 +109,16 @@ class Records:
         table.set_copy(self.sql, self.org, source_id, cached)
 
     def keep_vectors(self, source_id: str, model: int, vectors: dict[int, bytes]) -> None:
-        self._source(source_id)
+        self.source(source_id)
         check_passages(table.count_vectors(self.sql, self.org, model) + len(vectors))
         table.add_vectors(self.sql, self.org, source_id, model, vectors)
 
-    def _sources(self) -> list[Source]:
-        return [_source(row) for row in table.sources(self.sql, self.org)]
+    def sources(self) -> list[Source]:
+        shares = table.shares(self.sql, self.org)
+        return [_source(row, shares.get(row.id, "")) for row in table.sources(self.sql, self.org)]
 
-    def _source(self, source_id: str) -> Source:
-        for source in self._sources():
+    def source(self, source_id: str) -> Source:
+        for source in self.sources():
             if source.id == source_id:
                 return source
         raise no_such_vault()
@@ -112,6 +126,15 @@ class Records:
     def _recorded(self, event_type: EventType, source: Source, actor: str) -> Source:
         table.add_event(self.sql, self.org, event_type, actor, self.now, _row(source))
         return source
+
+
+def targets(agents: Sequence[str]) -> tuple[str, ...]:
+    if len(agents) > MAX_AGENTS:
+        raise InvalidArgument(f"agents: the limit is {MAX_AGENTS}. Leave it empty to give the vault to everyone.")
+    # Dropping a blank name could leave none, and so hand a targeted source to everyone.
+    if not all(agent.strip() for agent in agents):
+        raise InvalidArgument("agents: a name is empty. Name each agent, or give no names to reach everyone.")
+    return tuple(dict.fromkeys(name("agents", agent) for agent in agents))
 
 
 def check_passages(count: int) -> None:
@@ -131,5 +154,6 @@ def _row(source: Source) -> SourceRow:
     )
 
 
-def _source(row: SourceRow) -> Source:
-    return Source(row.id, Pointer(row.kind, row.reference, row.base_url), row.label, row.agents, row.create_time)
+def _source(row: SourceRow, shared_by: str = "") -> Source:
+    pointer = Pointer(row.kind, row.reference, row.base_url)
+    return Source(row.id, pointer, row.label, row.agents, row.create_time, shared_by)

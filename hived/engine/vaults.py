@@ -1,24 +1,25 @@
 """Every organisation's vaults: the operations on a list, and the hourly refresh. Owned by the event loop."""
 
 import asyncio
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeVar
 
 from hived.engine.core import Core
 from hived.engine.jobs import repeat
-from hived.engine.vault_records import Records, no_such_vault
+from hived.engine.vault_records import Records, no_such_vault, targets
 from hived.engine.vault_refresh import refresh
 from hived.engine.vault_shelf import Shelf, Vault
-from hived.errors import InvalidArgument
+from hived.engine.workspace_records import Sharing
 from hived.memory import name, new_id
 from hived.store import accounts
 from hived.store import vaults as table
 from hived.store.vaults import Cached
 from hived.vaults import kinds
-from hived.vaults.access import Rules
+from hived.vaults.access import Access, Rules
 from hived.vaults.source import Event, Source, Status
 
-MAX_AGENTS = 100
+T = TypeVar("T")
+
 ADD_WAIT_S = 20.0
 PREVIEW_INDEX_WAIT_S = 5.0
 REFRESH_INTERVAL_S = 3600.0
@@ -42,6 +43,7 @@ class Vaults:
         self._heavy_slots = asyncio.Semaphore(2)
         self._hourly: asyncio.Task[None] | None = None
         self.shelves: dict[str, Shelf] = {}
+        self.on_change: list[Callable[[str], object]] = []  # Told of each change that a caller makes to a list.
 
     async def start(self) -> None:
         """Loads every list, and starts checking the sources again in the background."""
@@ -60,20 +62,34 @@ class Vaults:
         if shelf := self.shelves.pop(org, None):
             shelf.close()
 
+    async def follow(self, org: str, change: int) -> None:
+        """Takes in what other replicas have done to the organisation's vaults, up to that change."""
+        if shelf := self.shelves.get(org) or (await self._load(org) if change else None):
+            await shelf.catch_up(change)
+
     def listed(self, org: str) -> list[Report]:
         shelf = self.shelves.get(org)
         return [_report(shelf, vault) for vault in shelf.vaults.values()] if shelf else []
 
     async def add(
-        self, org: str, actor: str, *, kind: str, reference: str, base_url: str, label: str, agents: Sequence[str]
+        self,
+        org: str,
+        actor: str,
+        *,
+        kind: str,
+        reference: str,
+        base_url: str,
+        label: str,
+        agents: Sequence[str],
+        local: bool,
     ) -> Report:
         deadline = asyncio.get_running_loop().time() + ADD_WAIT_S
-        shelf = self.shelves.get(org) or await self._load(org)
+        shelf = await self._loaded(org)
         pointer = kinds.locate(kind, reference, base_url, shelf.access)
         now = self._core.clock()
-        source = Source(new_id(now), pointer, name("label", label.strip()), _targets(agents), now)
+        source = Source(new_id(now), pointer, name("label", label.strip()), targets(agents), now)
         await kinds.admit(pointer, shelf.access)
-        source = await shelf.change(lambda records: records.add(source, actor))
+        source = await self._change(shelf, lambda sharing: sharing.add(source, actor, local))
         vault = shelf.vault(source.id)
         await _settle(refresh(shelf, vault), deadline)
         await _settle(vault.indexing, deadline)
@@ -87,15 +103,27 @@ class Vaults:
         return _report(shelf, shelf.vault(source_id))
 
     async def retarget(self, org: str, actor: str, source_id: str, agents: Sequence[str]) -> Report:
-        shelf, targets = self._shelf(org), _targets(agents)
-        await shelf.change(lambda records: records.retarget(source_id, targets, actor))
+        shelf, names = self._shelf(org), targets(agents)
+        await self._change(shelf, lambda sharing: sharing.retarget(source_id, names, actor))
         return _report(shelf, shelf.vault(source_id))
 
     async def remove(self, org: str, actor: str, source_id: str) -> Report:
         shelf = self._shelf(org)
         report = _report(shelf, shelf.vault(source_id))
-        await shelf.change(lambda records: records.remove(source_id, actor))
+        await self._change(shelf, lambda sharing: sharing.remove(source_id, actor))
         return report
+
+    async def receive(self, org: str, work: Callable[[Records], T]) -> T:
+        """Commits a change that comes from a workspace, and starts fetching what it adds."""
+        shelf = await self._loaded(org)
+        before = set(shelf.vaults)
+        result = await shelf.change(work)
+        for source_id in shelf.vaults.keys() - before:
+            refresh(shelf, shelf.vaults[source_id])
+        return result
+
+    async def access(self, org: str) -> Access:
+        return (await self._loaded(org)).access
 
     async def events(self, org: str, before: int, limit: int) -> list[Event]:
         """The latest first."""
@@ -109,10 +137,19 @@ class Vaults:
             for shelf in waiting:
                 shelf.unload_if(not shelf.searched)
                 shelf.searched = False
-                if fetches := [refresh(shelf, vault) for vault in shelf.vaults.values()]:
+                if fetches := [refresh(shelf, vault) for vault in await shelf.due()]:
                     await asyncio.wait(fetches)
 
         await asyncio.gather(*(work() for _ in range(_ORGS_REFRESHED_AT_ONCE)))
+
+    async def _change(self, shelf: Shelf, work: Callable[[Sharing], T]) -> T:
+        result = await shelf.change(lambda records: work(Sharing(records)))
+        for hook in self.on_change:
+            hook(shelf.org)
+        return result
+
+    async def _loaded(self, org: str) -> Shelf:
+        return self.shelves.get(org) or await self._load(org)
 
     async def _load(self, org: str) -> Shelf:
         access = self._rules.access((await self._core.read(lambda sql: accounts.org(sql, org))).name)
@@ -128,15 +165,6 @@ class Vaults:
 
 def _report(shelf: Shelf, vault: Vault) -> Report:
     return Report(vault.source, shelf.status(vault), vault.error, vault.cached)
-
-
-def _targets(agents: Sequence[str]) -> tuple[str, ...]:
-    if len(agents) > MAX_AGENTS:
-        raise InvalidArgument(f"agents: the limit is {MAX_AGENTS}. Leave it empty to give the vault to everyone.")
-    # Dropping a blank name could leave none, and so hand a targeted source to everyone.
-    if not all(agent.strip() for agent in agents):
-        raise InvalidArgument("agents: a name is empty. Name each agent, or give no names to reach everyone.")
-    return tuple(dict.fromkeys(name("agents", agent) for agent in agents))
 
 
 async def _settle(task: asyncio.Task[None] | None, deadline: float) -> None:

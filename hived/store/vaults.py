@@ -60,8 +60,24 @@ def set_agents(sql: Sql, org: str, source: str, agents: Sequence[str]) -> None:
     sql.run("UPDATE vault_sources SET agents = ? WHERE org = ? AND id = ?", json.dumps(agents), org, source)
 
 
+def set_order(sql: Sql, org: str, ids: Sequence[str]) -> None:
+    for place, source in enumerate(ids, 1):
+        sql.run("UPDATE vault_sources SET place = ? WHERE org = ? AND id = ?", place, org, source)
+
+
+def shares(sql: Sql, org: str) -> dict[str, str]:
+    """The name of the member that added each shared source."""
+    return dict(sql.rows("SELECT source, member FROM vault_shares WHERE org = ?", org))
+
+
+def set_share(sql: Sql, org: str, source: str, member: str) -> None:
+    sql.run(f"DELETE FROM vault_shares {_OF_SOURCE}", org, source)
+    sql.insert("vault_shares", [(org, source, member)] if member else [])
+
+
 def remove_source(sql: Sql, org: str, source: str, now: int) -> None:
     sql.run("DELETE FROM vault_sources WHERE org = ? AND id = ?", org, source)
+    set_share(sql, org, source, "")
     erase_copy(sql, org, source, now)
 
 
@@ -126,6 +142,8 @@ def drop_vectors(sql: Sql, org: str, source: str, model: int, unused: Iterable[i
 
 
 def add_vectors(sql: Sql, org: str, source: str, model: int, new: Mapping[int, bytes]) -> None:
+    # Two replicas may embed the same passages.
+    sql.run(f"DELETE FROM vault_vectors {_OF_SOURCE} AND passage = ANY(?)", org, source, list(new))
     sql.insert("vault_vectors", [(org, source, passage, model, vector) for passage, vector in new.items()])
 
 

@@ -88,7 +88,7 @@ async def download(request: Request, access: Access) -> Page:
     for _ in range(MAX_REDIRECTS + 1):
         if access.allows(endpoint_of(url)):
             grants.add(grant("host", endpoint_of(url)))
-        async with _get(url, await permitted_addresses(url, access), {**request.headers, **credentials}) as response:
+        async with send("GET", url, access, {**request.headers, **credentials}) as response:
             if not response.has_redirect_location:
                 text, media_type = await _read(response)
                 # A server that echoes its request must not hand the token to the organisation's readers.
@@ -103,14 +103,19 @@ def _tls() -> ssl.SSLContext:
 
 
 @asynccontextmanager
-async def _get(url: httpx2.URL, addresses: list[Address], headers: dict[str, str]) -> AsyncIterator[httpx2.Response]:
+async def send(
+    method: str, url: httpx2.URL, access: Access, headers: Mapping[str, str], body: bytes | None = None
+) -> AsyncIterator[httpx2.Response]:
+    """One hop, with no token added."""
+    addresses = await permitted_addresses(url, access)
     headers = {"host": url.netloc.decode("ascii"), "user-agent": "hived", "accept-encoding": "gzip", **headers}
     extensions = {"sni_hostname": endpoint_of(url)[0], "timeout": {"connect": _CONNECT_TIMEOUT_S}}
     problem = "No connection could be made. Check the host and the port."
     # Loading the trusted certificates takes tens of milliseconds.
     async with httpx2.AsyncHTTPTransport(verify=await asyncio.to_thread(_tls)) as transport:
         for address in addresses:
-            pinned = httpx2.Request("GET", url.copy_with(host=str(address)), headers=headers, extensions=extensions)
+            target = url.copy_with(host=str(address))
+            pinned = httpx2.Request(method, target, headers=headers, content=body, extensions=extensions)
             try:
                 async with aclosing(await transport.handle_async_request(pinned)) as response:
                     response.request = pinned

@@ -28,13 +28,14 @@ class Pointer:
 
 @dataclass(frozen=True, slots=True)
 class Source:
-    """An entry in an organisation's list."""
+    """An entry in an organisation's list. One that is in its workspace's list too names the member that added it."""
 
     id: str
     pointer: Pointer
     label: str
     agents: tuple[str, ...]
     create_time: int
+    shared_by: str = ""
 
     def reaches(self, agent: str) -> bool:
         """The primary is the empty name, which `agents` never holds."""

@@ -87,3 +87,11 @@ def test_a_pending_source_is_checked_again(console, owner):
     page = console.sign_in(owner, "vaults")
     expect(page.get_by_text("pending")).to_be_visible()
     expect(page.get_by_text("No vaults yet")).to_be_visible()
+
+
+def test_a_shared_source_says_so_before_it_is_removed(console, owner):
+    shared = {"id": "1", "kind": "https", "label": "A", "reference": "x", "status": "ready", "sharedBy": "<b>ann</b>"}
+    console.page.route("**/v1/vaults?", lambda route: route.fulfill(json={"vaults": [shared]}))
+    page = console.sign_in(owner, "vaults")
+    console.press("Remove", page.get_by_role("row").filter(has_text="Shared by <b>ann</b>"))
+    expect(console.dialog).to_contain_text("every member of the workspace")

@@ -3,6 +3,7 @@
 import json
 import re
 import uuid
+from contextlib import closing
 from functools import partial
 from importlib.resources import files
 from pathlib import Path
@@ -11,8 +12,10 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from hived.api import OPERATIONS
+from hived.engine import workspaces
 from tests.daemons import ThreadedDaemon
 from tests.doors.adapters import DOORS, Refused
+from tests.workspaces.relays import Relay
 
 DOCUMENT = json.loads((files("hived.server") / "openapi.json").read_text())
 DESCRIBED = {each["operationId"]: each for verbs in DOCUMENT["paths"].values() for each in verbs.values()}
@@ -65,8 +68,15 @@ def library(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def own_daemon(tmp_path_factory, library):
-    daemon = ThreadedDaemon(tmp_path_factory.mktemp("conformance") / "data", vault_root=[f"librarians={library}"])
+def relay(tmp_path_factory):
+    with closing(Relay(tmp_path_factory.mktemp("relay"))) as relay:
+        yield relay
+
+
+@pytest.fixture(scope="module")
+def own_daemon(tmp_path_factory, library, relay):
+    allowed = {"vault_root": [f"librarians={library}"], "vault_allow_host": [relay.host]}
+    daemon = ThreadedDaemon(tmp_path_factory.mktemp("conformance") / "data", **allowed)
     yield daemon
     daemon.stop()
 
@@ -223,6 +233,22 @@ def test_a_vault_joins_the_context_of_its_agents(operator, library):
     operator.DeleteOrg(name="librarians")
     with refused("UNAUTHENTICATED"):
         door.GetStatus()
+
+
+def test_a_workspace_is_joined_and_left(door, operator, relay, monkeypatch):
+    monkeypatch.setattr(workspaces, "JOIN_WAIT_S", 0)
+    guest, name = operator.new_org(), "guest 1/é"
+    assert door.CreateWorkspace(name="ops", relay=relay.url, relayKey=relay.key)["role"] == "owner"
+    invited = door.InviteMember(role="viewer", ttl="3600s")
+    assert door.GetWorkspace()["invites"] == [invited["invite"]]
+    joiner = guest.JoinWorkspace(code=invited["code"], memberName=name)["memberId"]
+    states = [each.SyncWorkspace() for each in (guest, door, guest)]
+    assert states[1]["members"] == states[2]["members"] and states[2]["members"][1]["name"] == name
+    assert door.RemoveMember(member=joiner)["keyVersion"] == 2
+    assert (guest.SyncWorkspace()["state"], guest.LeaveWorkspace()["memberId"]) == ("removed", joiner)
+    door.LeaveWorkspace()
+    with refused("NOT_FOUND", "no workspace"):
+        door.GetWorkspace()
 
 
 def test_a_key_has_its_role_until_it_is_revoked(door):

@@ -22,7 +22,7 @@ class GatedApi:
     def __init__(self):
         self.called, self.gate = asyncio.Event(), asyncio.Event()
 
-    def authenticate(self, authorization):
+    async def identify(self, authorization):
         pass
 
     def refused(self, operation, error):

@@ -11,13 +11,13 @@ from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
 from hived_client.errors import InvalidArgument
-from hived_client.v1 import admin_pb2, memory_pb2, session_pb2, vault_pb2
+from hived_client.v1 import admin_pb2, memory_pb2, session_pb2, vault_pb2, workspace_pb2
 
 MAX_REQUEST_BYTES = 40 << 20
 
 Request = Message | Mapping[str, Any]
 
-_PROTO_FILES = (admin_pb2, memory_pb2, session_pb2, vault_pb2)
+_PROTO_FILES = (admin_pb2, memory_pb2, session_pb2, vault_pb2, workspace_pb2)
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,11 +18,21 @@ class VaultMethods:
 
     @unary
     def add_vault(
-        self, kind: str, reference: str, *, agents: Sequence[str] = (), label: str = "", base_url: str = ""
+        self,
+        kind: str,
+        reference: str,
+        *,
+        agents: Sequence[str] = (),
+        label: str = "",
+        base_url: str = "",
+        local: bool = False,
     ) -> Call[pb.VaultResponse]:
-        """Adds a github, gitlab, https or folder source, for the named agents or for everyone."""
+        """Adds a github, gitlab, https or folder source, for the named agents or for everyone.
+
+        In a workspace it is shared, unless it is `local` or a folder.
+        """
         source = {"kind": kind, "reference": reference, "base_url": base_url}
-        return Call("AddVault", {"agents": agents, "label": label, **source})
+        return Call("AddVault", {"agents": agents, "label": label, "local": local, **source})
 
     @unary
     def list_vaults(self) -> Call[pb.ListVaultsResponse]:

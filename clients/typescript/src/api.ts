@@ -349,6 +349,8 @@ export interface Vault {
   characters: number;
   /** What is missing from the cached copy or damaged in it, such as a folder's notes that were skipped, and why. */
   warnings: string[];
+  /** The name of the workspace's member that added it. Empty for a source that is not shared. */
+  sharedBy: string;
 }
 
 /** One source. */
@@ -377,7 +379,7 @@ export interface VaultEvent {
   type: string;
   /** The source as it was then. */
   vault: Vault;
-  /** The id of the key that made the change. */
+  /** The id of the key that made the change, or `workspace` for one that came from another member. */
   actor: string;
   /** When. */
   time?: string;
@@ -413,6 +415,76 @@ export interface BuildContextResponse {
   vaultsAttached: number;
   /** Entitled sources that are not. */
   vaultsOmitted: number;
+}
+
+/** An organisation in a workspace. */
+export interface WorkspaceMember {
+  /** A fingerprint of its signing key. */
+  id: string;
+  /** The name that it chose. Two members may have the same. */
+  name: string;
+  /** viewer, contributor, admin or owner. */
+  role: string;
+  /** When it was let in. */
+  joinTime?: string;
+}
+
+/** An invite, without its code. */
+export interface WorkspaceInvite {
+  /** Its id. */
+  id: string;
+  /** The role that it gives. */
+  role: string;
+  /** When it stops working. */
+  expireTime?: string;
+}
+
+/** A workspace, as one member sees it. */
+export interface Workspace {
+  /** Its id, which is also its mailbox's on the relay. */
+  id: string;
+  /** Its name. Empty while joining. */
+  name: string;
+  /** The relay's URL. */
+  relay: string;
+  /** joining (no admin's daemon has let the organisation in yet), member or removed. */
+  state: string;
+  /** The organisation's own id among the members. */
+  memberId: string;
+  /** The organisation's role in the workspace. */
+  role: string;
+  /** In the order that they joined. */
+  members: WorkspaceMember[];
+  /** The invites that are neither used nor expired. */
+  invites: WorkspaceInvite[];
+  /** How many events this daemon has accepted. */
+  events: number;
+  /** A digest of those events. Members with the same digest have been shown the same history. */
+  digest: string;
+  /** Starts at 1, and rises each time that a removal changes the key. */
+  keyVersion: number;
+  /** Changes made here that the relay does not have yet. */
+  unsent: number;
+  /** Events that were rejected, by reason: unreadable, forged, forbidden, replayed or gap. */
+  rejected: Record<string, number>;
+  /** When the daemon last finished an exchange with the relay. Absent if it has not since it started. */
+  syncTime?: string;
+  /** Why the last exchange failed. */
+  error: string;
+}
+
+/** A new invite. */
+export interface InviteMemberResponse {
+  /** The secret to pass to the newcomer. It is not shown again. */
+  code: string;
+  /** The invite. */
+  invite: WorkspaceInvite;
+}
+
+/** What leaving gave up. */
+export interface LeaveWorkspaceResponse {
+  /** The organisation's id among the members. It stays on the others' lists until an admin removes it. */
+  memberId: string;
 }
 
 /** One memory to store. */
@@ -782,6 +854,8 @@ export interface AddVaultRequest {
   label?: string | undefined;
   /** The address of a self-hosted GitHub or GitLab. */
   baseUrl?: string | undefined;
+  /** Keeps it out of the organisation's workspace. A folder is never shared. */
+  local?: boolean | undefined;
 }
 
 export type ListVaultsRequest = Record<string, never>;
@@ -839,6 +913,50 @@ export interface BuildContextRequest {
   /** Fills the section with the passages most relevant to `q`, from all entitled sources, within this many tokens. */
   vaultBudget?: number | undefined;
 }
+
+/** A workspace to start. */
+export interface CreateWorkspaceRequest {
+  /** Its name. Required. */
+  name: string;
+  /** The relay's URL. The address rule for vaults applies. Required. */
+  relay: string;
+  /** The contents of the relay's relay.key. Sent to the relay once, and not stored. Required. */
+  relayKey: string;
+  /** What the other members see this one as. By default the organisation's name. */
+  memberName?: string | undefined;
+  /** Also shares the sources that the organisation already has, but for folders. */
+  shareExisting?: boolean | undefined;
+}
+
+/** An invite to answer. */
+export interface JoinWorkspaceRequest {
+  /** The invite's code. Required. */
+  code: string;
+  /** What the other members see this one as. By default the organisation's name. */
+  memberName?: string | undefined;
+  /** Also shares the sources that the organisation already has, but for folders. */
+  shareExisting?: boolean | undefined;
+}
+
+export type GetWorkspaceRequest = Record<string, never>;
+
+export type SyncWorkspaceRequest = Record<string, never>;
+
+/** An invite to make. */
+export interface InviteMemberRequest {
+  /** viewer, contributor, admin or owner. Not above the caller's key, nor the organisation's role. Required. */
+  role: string;
+  /** How long it works. Default 7 days, at most 30. */
+  ttl?: `${number}s` | undefined;
+}
+
+/** Names the member to remove. */
+export interface RemoveMemberRequest {
+  /** A member's id, its name if no other has that name, or an invite's id. */
+  member: string;
+}
+
+export type LeaveWorkspaceRequest = Record<string, never>;
 
 /** One method for each of hived's operations. */
 export abstract class Operations {
@@ -1078,6 +1196,54 @@ export abstract class Operations {
   /** Recalls, and adds a `[Reference vaults]` section from the sources that the agent is entitled to. Role: viewer. */
   buildContext(request: BuildContextRequest, options?: CallOptions): Promise<BuildContextResponse> {
     const route: Route = { name: "BuildContext", method: "POST", path: "/v1/context", repeat: "safe" };
+    return this.call(route, request, options);
+  }
+
+  /** Starts a workspace on a relay, with the organisation as its owner. Role: admin. */
+  createWorkspace(request: CreateWorkspaceRequest, options?: CallOptions): Promise<Workspace> {
+    const route: Route = { name: "CreateWorkspace", method: "POST", path: "/v1/workspace", repeat: "unsafe" };
+    return this.call(route, request, options);
+  }
+
+  /** Describes the workspace as this daemon last saw it, without calling the relay. Role: viewer. */
+  getWorkspace(request: GetWorkspaceRequest = {}, options?: CallOptions): Promise<Workspace> {
+    const route: Route = { name: "GetWorkspace", method: "GET", path: "/v1/workspace", repeat: "safe" };
+    return this.call(route, request, options);
+  }
+
+  /**
+   * Erases the organisation's keys to the workspace, and keeps the shared sources as its own. Needs no relay.
+   * Role: admin.
+   */
+  leaveWorkspace(request: LeaveWorkspaceRequest = {}, options?: CallOptions): Promise<LeaveWorkspaceResponse> {
+    const route: Route = { name: "LeaveWorkspace", method: "DELETE", path: "/v1/workspace", repeat: "unsafe" };
+    return this.call(route, request, options);
+  }
+
+  /** Answers an invite, and waits a limited time for an admin's daemon to let the organisation in. Role: admin. */
+  joinWorkspace(request: JoinWorkspaceRequest, options?: CallOptions): Promise<Workspace> {
+    const route: Route = { name: "JoinWorkspace", method: "POST", path: "/v1/workspace:join", repeat: "unsafe" };
+    return this.call(route, request, options);
+  }
+
+  /** Exchanges changes with the relay now. The daemon also does so by itself. Role: viewer. */
+  syncWorkspace(request: SyncWorkspaceRequest = {}, options?: CallOptions): Promise<Workspace> {
+    const route: Route = { name: "SyncWorkspace", method: "POST", path: "/v1/workspace:sync", repeat: "safe" };
+    return this.call(route, request, options);
+  }
+
+  /** Makes a code that lets one organisation join. Role: admin. */
+  inviteMember(request: InviteMemberRequest, options?: CallOptions): Promise<InviteMemberResponse> {
+    const route: Route = { name: "InviteMember", method: "POST", path: "/v1/workspace/invites", repeat: "unsafe" };
+    return this.call(route, request, options);
+  }
+
+  /**
+   * Removes a member, which changes the workspace's key and cancels every open invite. Or cancels one invite.
+   * Role: admin.
+   */
+  removeMember(request: RemoveMemberRequest, options?: CallOptions): Promise<Workspace> {
+    const route: Route = { name: "RemoveMember", method: "DELETE", path: "/v1/workspace/members/{member}", repeat: "unsafe" };
     return this.call(route, request, options);
   }
 }

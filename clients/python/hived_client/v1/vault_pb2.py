@@ -27,7 +27,7 @@ from hived_client.v1 import memory_pb2 as hived_dot_v1_dot_memory__pb2
 from hived_client.v1 import options_pb2 as hived_dot_v1_dot_options__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14hived/v1/vault.proto\x12\x08hived.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15hived/v1/memory.proto\x1a\x16hived/v1/options.proto\"\x8b\x02\n\x05Vault\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x11\n\treference\x18\x03 \x01(\t\x12\x0e\n\x06\x61gents\x18\x04 \x03(\t\x12\r\n\x05label\x18\x05 \x01(\t\x12\x10\n\x08\x62\x61se_url\x18\x06 \x01(\t\x12/\n\x0b\x63reate_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06status\x18\x08 \x01(\t\x12\r\n\x05\x65rror\x18\t \x01(\t\x12.\n\nfetch_time\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x12\n\ncharacters\x18\x0b \x01(\x05\x12\x10\n\x08warnings\x18\x0c \x03(\t\"c\n\x0f\x41\x64\x64VaultRequest\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x11\n\treference\x18\x02 \x01(\t\x12\x0e\n\x06\x61gents\x18\x03 \x03(\t\x12\r\n\x05label\x18\x04 \x01(\t\x12\x10\n\x08\x62\x61se_url\x18\x05 \x01(\t\"/\n\rVaultResponse\x12\x1e\n\x05vault\x18\x01 \x01(\x0b\x32\x0f.hived.v1.Vault\"\x13\n\x11ListVaultsRequest\"5\n\x12ListVaultsResponse\x12\x1f\n\x06vaults\x18\x01 \x03(\x0b\x32\x0f.hived.v1.Vault\"!\n\x13PreviewVaultRequest\x12\n\n\x02id\x18\x01 \x01(\t\"D\n\x14PreviewVaultResponse\x12\x1e\n\x05vault\x18\x01 \x01(\x0b\x32\x0f.hived.v1.Vault\x12\x0c\n\x04text\x18\x02 \x01(\t\"2\n\x14RetargetVaultRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06\x61gents\x18\x02 \x03(\t\" \n\x12RemoveVaultRequest\x12\n\n\x02id\x18\x01 \x01(\t\"R\n\x16ListVaultEventsRequest\x12\x16\n\tpage_size\x18\x01 \x01(\x05H\x00\x88\x01\x01\x12\x12\n\npage_token\x18\x02 \x01(\tB\x0c\n\n_page_size\"s\n\nVaultEvent\x12\x0c\n\x04type\x18\x01 \x01(\t\x12\x1e\n\x05vault\x18\x02 \x01(\x0b\x32\x0f.hived.v1.Vault\x12\r\n\x05\x61\x63tor\x18\x03 \x01(\t\x12(\n\x04time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"X\n\x17ListVaultEventsResponse\x12$\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x14.hived.v1.VaultEvent\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\xb3\x02\n\x13\x42uildContextRequest\x12\t\n\x01q\x18\x01 \x01(\t\x12\x13\n\x06\x62udget\x18\x02 \x01(\x05H\x00\x88\x01\x01\x12\r\n\x05scope\x18\x03 \x01(\t\x12\r\n\x05\x61gent\x18\x04 \x01(\t\x12\x12\n\nsource_ref\x18\x05 \x01(\t\x12\r\n\x05kinds\x18\x06 \x03(\t\x12.\n\nstart_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07\x65xplain\x18\t \x01(\x08\x12\x15\n\romit_critical\x18\n \x01(\x08\x12\x19\n\x0cvault_budget\x18\x32 \x01(\x05H\x01\x88\x01\x01\x42\t\n\x07_budgetB\x0f\n\r_vault_budget\"\x92\x02\n\x14\x42uildContextResponse\x12\x0f\n\x07payload\x18\x01 \x01(\t\x12\x12\n\nmemory_ids\x18\x02 \x03(\t\x12\x0e\n\x06tokens\x18\x03 \x01(\x05\x12\"\n\x08memories\x18\x04 \x03(\x0b\x32\x10.hived.v1.Memory\x12\x14\n\x0c\x65mpty_reason\x18\x05 \x01(\t\x12\x18\n\x10\x63ritical_omitted\x18\x06 \x01(\x05\x12*\n\x0b\x65xplanation\x18\x07 \x01(\x0b\x32\x15.hived.v1.Explanation\x12\x14\n\x0cvault_tokens\x18\x32 \x01(\x05\x12\x17\n\x0fvaults_attached\x18\x33 \x01(\x05\x12\x16\n\x0evaults_omitted\x18\x34 \x01(\x05\x32\xb4\x06\n\x0cVaultService\x12\x62\n\x08\x41\x64\x64Vault\x12\x19.hived.v1.AddVaultRequest\x1a\x17.hived.v1.VaultResponse\"\"\xe2\x84\x1c\x1e\n\x0b\x63ontributor\x12\x0fPOST /v1/vaults\x12h\n\nListVaults\x12\x1b.hived.v1.ListVaultsRequest\x1a\x1c.hived.v1.ListVaultsResponse\"\x1f\x90\x02\x01\xe2\x84\x1c\x18\n\x06viewer\x12\x0eGET /v1/vaults\x12|\n\x0cPreviewVault\x12\x1d.hived.v1.PreviewVaultRequest\x1a\x1e.hived.v1.PreviewVaultResponse\"-\x90\x02\x02\xe2\x84\x1c&\n\x06viewer\x12\x1cPOST /v1/vaults/{id}/preview\x12u\n\rRetargetVault\x12\x1e.hived.v1.RetargetVaultRequest\x1a\x17.hived.v1.VaultResponse\"+\x90\x02\x02\xe2\x84\x1c$\n\x0b\x63ontributor\x12\x15PATCH /v1/vaults/{id}\x12o\n\x0bRemoveVault\x12\x1c.hived.v1.RemoveVaultRequest\x1a\x17.hived.v1.VaultResponse\")\xe2\x84\x1c%\n\x0b\x63ontributor\x12\x16\x44\x45LETE /v1/vaults/{id}\x12~\n\x0fListVaultEvents\x12 .hived.v1.ListVaultEventsRequest\x1a!.hived.v1.ListVaultEventsResponse\"&\x90\x02\x01\xe2\x84\x1c\x1f\n\x06viewer\x12\x15GET /v1/vaults:events\x12p\n\x0c\x42uildContext\x12\x1d.hived.v1.BuildContextRequest\x1a\x1e.hived.v1.BuildContextResponse\"!\x90\x02\x01\xe2\x84\x1c\x1a\n\x06viewer\x12\x10POST /v1/contextB\x12Z\x10hived/v1;hivedv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14hived/v1/vault.proto\x12\x08hived.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15hived/v1/memory.proto\x1a\x16hived/v1/options.proto\"\x9e\x02\n\x05Vault\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x11\n\treference\x18\x03 \x01(\t\x12\x0e\n\x06\x61gents\x18\x04 \x03(\t\x12\r\n\x05label\x18\x05 \x01(\t\x12\x10\n\x08\x62\x61se_url\x18\x06 \x01(\t\x12/\n\x0b\x63reate_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06status\x18\x08 \x01(\t\x12\r\n\x05\x65rror\x18\t \x01(\t\x12.\n\nfetch_time\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x12\n\ncharacters\x18\x0b \x01(\x05\x12\x10\n\x08warnings\x18\x0c \x03(\t\x12\x11\n\tshared_by\x18\r \x01(\t\"r\n\x0f\x41\x64\x64VaultRequest\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x11\n\treference\x18\x02 \x01(\t\x12\x0e\n\x06\x61gents\x18\x03 \x03(\t\x12\r\n\x05label\x18\x04 \x01(\t\x12\x10\n\x08\x62\x61se_url\x18\x05 \x01(\t\x12\r\n\x05local\x18\x06 \x01(\x08\"/\n\rVaultResponse\x12\x1e\n\x05vault\x18\x01 \x01(\x0b\x32\x0f.hived.v1.Vault\"\x13\n\x11ListVaultsRequest\"5\n\x12ListVaultsResponse\x12\x1f\n\x06vaults\x18\x01 \x03(\x0b\x32\x0f.hived.v1.Vault\"!\n\x13PreviewVaultRequest\x12\n\n\x02id\x18\x01 \x01(\t\"D\n\x14PreviewVaultResponse\x12\x1e\n\x05vault\x18\x01 \x01(\x0b\x32\x0f.hived.v1.Vault\x12\x0c\n\x04text\x18\x02 \x01(\t\"2\n\x14RetargetVaultRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06\x61gents\x18\x02 \x03(\t\" \n\x12RemoveVaultRequest\x12\n\n\x02id\x18\x01 \x01(\t\"R\n\x16ListVaultEventsRequest\x12\x16\n\tpage_size\x18\x01 \x01(\x05H\x00\x88\x01\x01\x12\x12\n\npage_token\x18\x02 \x01(\tB\x0c\n\n_page_size\"s\n\nVaultEvent\x12\x0c\n\x04type\x18\x01 \x01(\t\x12\x1e\n\x05vault\x18\x02 \x01(\x0b\x32\x0f.hived.v1.Vault\x12\r\n\x05\x61\x63tor\x18\x03 \x01(\t\x12(\n\x04time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"X\n\x17ListVaultEventsResponse\x12$\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x14.hived.v1.VaultEvent\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\xb3\x02\n\x13\x42uildContextRequest\x12\t\n\x01q\x18\x01 \x01(\t\x12\x13\n\x06\x62udget\x18\x02 \x01(\x05H\x00\x88\x01\x01\x12\r\n\x05scope\x18\x03 \x01(\t\x12\r\n\x05\x61gent\x18\x04 \x01(\t\x12\x12\n\nsource_ref\x18\x05 \x01(\t\x12\r\n\x05kinds\x18\x06 \x03(\t\x12.\n\nstart_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07\x65xplain\x18\t \x01(\x08\x12\x15\n\romit_critical\x18\n \x01(\x08\x12\x19\n\x0cvault_budget\x18\x32 \x01(\x05H\x01\x88\x01\x01\x42\t\n\x07_budgetB\x0f\n\r_vault_budget\"\x92\x02\n\x14\x42uildContextResponse\x12\x0f\n\x07payload\x18\x01 \x01(\t\x12\x12\n\nmemory_ids\x18\x02 \x03(\t\x12\x0e\n\x06tokens\x18\x03 \x01(\x05\x12\"\n\x08memories\x18\x04 \x03(\x0b\x32\x10.hived.v1.Memory\x12\x14\n\x0c\x65mpty_reason\x18\x05 \x01(\t\x12\x18\n\x10\x63ritical_omitted\x18\x06 \x01(\x05\x12*\n\x0b\x65xplanation\x18\x07 \x01(\x0b\x32\x15.hived.v1.Explanation\x12\x14\n\x0cvault_tokens\x18\x32 \x01(\x05\x12\x17\n\x0fvaults_attached\x18\x33 \x01(\x05\x12\x16\n\x0evaults_omitted\x18\x34 \x01(\x05\x32\xb4\x06\n\x0cVaultService\x12\x62\n\x08\x41\x64\x64Vault\x12\x19.hived.v1.AddVaultRequest\x1a\x17.hived.v1.VaultResponse\"\"\xe2\x84\x1c\x1e\n\x0b\x63ontributor\x12\x0fPOST /v1/vaults\x12h\n\nListVaults\x12\x1b.hived.v1.ListVaultsRequest\x1a\x1c.hived.v1.ListVaultsResponse\"\x1f\x90\x02\x01\xe2\x84\x1c\x18\n\x06viewer\x12\x0eGET /v1/vaults\x12|\n\x0cPreviewVault\x12\x1d.hived.v1.PreviewVaultRequest\x1a\x1e.hived.v1.PreviewVaultResponse\"-\x90\x02\x02\xe2\x84\x1c&\n\x06viewer\x12\x1cPOST /v1/vaults/{id}/preview\x12u\n\rRetargetVault\x12\x1e.hived.v1.RetargetVaultRequest\x1a\x17.hived.v1.VaultResponse\"+\x90\x02\x02\xe2\x84\x1c$\n\x0b\x63ontributor\x12\x15PATCH /v1/vaults/{id}\x12o\n\x0bRemoveVault\x12\x1c.hived.v1.RemoveVaultRequest\x1a\x17.hived.v1.VaultResponse\")\xe2\x84\x1c%\n\x0b\x63ontributor\x12\x16\x44\x45LETE /v1/vaults/{id}\x12~\n\x0fListVaultEvents\x12 .hived.v1.ListVaultEventsRequest\x1a!.hived.v1.ListVaultEventsResponse\"&\x90\x02\x01\xe2\x84\x1c\x1f\n\x06viewer\x12\x15GET /v1/vaults:events\x12p\n\x0c\x42uildContext\x12\x1d.hived.v1.BuildContextRequest\x1a\x1e.hived.v1.BuildContextResponse\"!\x90\x02\x01\xe2\x84\x1c\x1a\n\x06viewer\x12\x10POST /v1/contextB\x12Z\x10hived/v1;hivedv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -50,33 +50,33 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_VAULTSERVICE'].methods_by_name['BuildContext']._loaded_options = None
   _globals['_VAULTSERVICE'].methods_by_name['BuildContext']._serialized_options = b'\220\002\001\342\204\034\032\n\006viewer\022\020POST /v1/context'
   _globals['_VAULT']._serialized_start=115
-  _globals['_VAULT']._serialized_end=382
-  _globals['_ADDVAULTREQUEST']._serialized_start=384
-  _globals['_ADDVAULTREQUEST']._serialized_end=483
-  _globals['_VAULTRESPONSE']._serialized_start=485
-  _globals['_VAULTRESPONSE']._serialized_end=532
-  _globals['_LISTVAULTSREQUEST']._serialized_start=534
-  _globals['_LISTVAULTSREQUEST']._serialized_end=553
-  _globals['_LISTVAULTSRESPONSE']._serialized_start=555
-  _globals['_LISTVAULTSRESPONSE']._serialized_end=608
-  _globals['_PREVIEWVAULTREQUEST']._serialized_start=610
-  _globals['_PREVIEWVAULTREQUEST']._serialized_end=643
-  _globals['_PREVIEWVAULTRESPONSE']._serialized_start=645
-  _globals['_PREVIEWVAULTRESPONSE']._serialized_end=713
-  _globals['_RETARGETVAULTREQUEST']._serialized_start=715
-  _globals['_RETARGETVAULTREQUEST']._serialized_end=765
-  _globals['_REMOVEVAULTREQUEST']._serialized_start=767
-  _globals['_REMOVEVAULTREQUEST']._serialized_end=799
-  _globals['_LISTVAULTEVENTSREQUEST']._serialized_start=801
-  _globals['_LISTVAULTEVENTSREQUEST']._serialized_end=883
-  _globals['_VAULTEVENT']._serialized_start=885
-  _globals['_VAULTEVENT']._serialized_end=1000
-  _globals['_LISTVAULTEVENTSRESPONSE']._serialized_start=1002
-  _globals['_LISTVAULTEVENTSRESPONSE']._serialized_end=1090
-  _globals['_BUILDCONTEXTREQUEST']._serialized_start=1093
-  _globals['_BUILDCONTEXTREQUEST']._serialized_end=1400
-  _globals['_BUILDCONTEXTRESPONSE']._serialized_start=1403
-  _globals['_BUILDCONTEXTRESPONSE']._serialized_end=1677
-  _globals['_VAULTSERVICE']._serialized_start=1680
-  _globals['_VAULTSERVICE']._serialized_end=2500
+  _globals['_VAULT']._serialized_end=401
+  _globals['_ADDVAULTREQUEST']._serialized_start=403
+  _globals['_ADDVAULTREQUEST']._serialized_end=517
+  _globals['_VAULTRESPONSE']._serialized_start=519
+  _globals['_VAULTRESPONSE']._serialized_end=566
+  _globals['_LISTVAULTSREQUEST']._serialized_start=568
+  _globals['_LISTVAULTSREQUEST']._serialized_end=587
+  _globals['_LISTVAULTSRESPONSE']._serialized_start=589
+  _globals['_LISTVAULTSRESPONSE']._serialized_end=642
+  _globals['_PREVIEWVAULTREQUEST']._serialized_start=644
+  _globals['_PREVIEWVAULTREQUEST']._serialized_end=677
+  _globals['_PREVIEWVAULTRESPONSE']._serialized_start=679
+  _globals['_PREVIEWVAULTRESPONSE']._serialized_end=747
+  _globals['_RETARGETVAULTREQUEST']._serialized_start=749
+  _globals['_RETARGETVAULTREQUEST']._serialized_end=799
+  _globals['_REMOVEVAULTREQUEST']._serialized_start=801
+  _globals['_REMOVEVAULTREQUEST']._serialized_end=833
+  _globals['_LISTVAULTEVENTSREQUEST']._serialized_start=835
+  _globals['_LISTVAULTEVENTSREQUEST']._serialized_end=917
+  _globals['_VAULTEVENT']._serialized_start=919
+  _globals['_VAULTEVENT']._serialized_end=1034
+  _globals['_LISTVAULTEVENTSRESPONSE']._serialized_start=1036
+  _globals['_LISTVAULTEVENTSRESPONSE']._serialized_end=1124
+  _globals['_BUILDCONTEXTREQUEST']._serialized_start=1127
+  _globals['_BUILDCONTEXTREQUEST']._serialized_end=1434
+  _globals['_BUILDCONTEXTRESPONSE']._serialized_start=1437
+  _globals['_BUILDCONTEXTRESPONSE']._serialized_end=1711
+  _globals['_VAULTSERVICE']._serialized_start=1714
+  _globals['_VAULTSERVICE']._serialized_end=2534
 # @@protoc_insertion_point(module_scope)

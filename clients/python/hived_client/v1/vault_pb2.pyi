@@ -12,7 +12,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Vault(_message.Message):
-    __slots__ = ("id", "kind", "reference", "agents", "label", "base_url", "create_time", "status", "error", "fetch_time", "characters", "warnings")
+    __slots__ = ("id", "kind", "reference", "agents", "label", "base_url", "create_time", "status", "error", "fetch_time", "characters", "warnings", "shared_by")
     ID_FIELD_NUMBER: _ClassVar[int]
     KIND_FIELD_NUMBER: _ClassVar[int]
     REFERENCE_FIELD_NUMBER: _ClassVar[int]
@@ -25,6 +25,7 @@ class Vault(_message.Message):
     FETCH_TIME_FIELD_NUMBER: _ClassVar[int]
     CHARACTERS_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    SHARED_BY_FIELD_NUMBER: _ClassVar[int]
     id: str
     kind: str
     reference: str
@@ -37,21 +38,24 @@ class Vault(_message.Message):
     fetch_time: _timestamp_pb2.Timestamp
     characters: int
     warnings: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, id: _Optional[str] = ..., kind: _Optional[str] = ..., reference: _Optional[str] = ..., agents: _Optional[_Iterable[str]] = ..., label: _Optional[str] = ..., base_url: _Optional[str] = ..., create_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., status: _Optional[str] = ..., error: _Optional[str] = ..., fetch_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., characters: _Optional[int] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
+    shared_by: str
+    def __init__(self, id: _Optional[str] = ..., kind: _Optional[str] = ..., reference: _Optional[str] = ..., agents: _Optional[_Iterable[str]] = ..., label: _Optional[str] = ..., base_url: _Optional[str] = ..., create_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., status: _Optional[str] = ..., error: _Optional[str] = ..., fetch_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., characters: _Optional[int] = ..., warnings: _Optional[_Iterable[str]] = ..., shared_by: _Optional[str] = ...) -> None: ...
 
 class AddVaultRequest(_message.Message):
-    __slots__ = ("kind", "reference", "agents", "label", "base_url")
+    __slots__ = ("kind", "reference", "agents", "label", "base_url", "local")
     KIND_FIELD_NUMBER: _ClassVar[int]
     REFERENCE_FIELD_NUMBER: _ClassVar[int]
     AGENTS_FIELD_NUMBER: _ClassVar[int]
     LABEL_FIELD_NUMBER: _ClassVar[int]
     BASE_URL_FIELD_NUMBER: _ClassVar[int]
+    LOCAL_FIELD_NUMBER: _ClassVar[int]
     kind: str
     reference: str
     agents: _containers.RepeatedScalarFieldContainer[str]
     label: str
     base_url: str
-    def __init__(self, kind: _Optional[str] = ..., reference: _Optional[str] = ..., agents: _Optional[_Iterable[str]] = ..., label: _Optional[str] = ..., base_url: _Optional[str] = ...) -> None: ...
+    local: bool
+    def __init__(self, kind: _Optional[str] = ..., reference: _Optional[str] = ..., agents: _Optional[_Iterable[str]] = ..., label: _Optional[str] = ..., base_url: _Optional[str] = ..., local: _Optional[bool] = ...) -> None: ...
 
 class VaultResponse(_message.Message):
     __slots__ = ("vault",)

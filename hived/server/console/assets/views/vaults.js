@@ -70,7 +70,12 @@ const warnings = ({ warnings = [] }) =>
 function columns(changed) {
   const source = (vault) => [
     h("strong.content", vault.label),
-    h("div.tags", h("code", vault.reference), vault.baseUrl && h("code", vault.baseUrl)),
+    h(
+      "div.tags",
+      h("code", vault.reference),
+      vault.baseUrl && h("code", vault.baseUrl),
+      vault.sharedBy && badge(`Shared by ${vault.sharedBy}`, "blue"),
+    ),
     vault.error && h("p.failure", vault.error),
     warnings(vault),
   ];
@@ -133,6 +138,7 @@ function removeVault(vault, changed) {
       "Agents stop getting ",
       h("strong.content", vault.label),
       ", and its cached copy is deleted. The source itself is untouched.",
+      vault.sharedBy && " It is shared, so every member of the workspace loses it too.",
     ),
     action: "Remove",
     submit: () => remove(path`vaults/${vault.id}`),
