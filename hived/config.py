@@ -1,6 +1,7 @@
 """The daemon's settings. Each is a flag of `hived serve` and a `HIVED_*` variable, and its description is the help."""
 
 import ipaddress
+import re
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -12,6 +13,9 @@ from hived.locations import DEFAULT_GRPC, DEFAULT_HTTP, default_data_dir
 MIB = 1 << 20
 MAX_MESSAGE_BYTES = 40 * MIB
 
+# With an @ anywhere else, libpq would take part of a password for the host or database, and quote it in an error.
+_POSTGRESQL_URL = re.compile(r"postgres(ql)?://([^@/?]*@)?[^@]*")
+
 # A flag that repeats; its variable holds the values with commas between.
 Repeated = Annotated[
     list[str],
@@ -21,11 +25,21 @@ Repeated = Annotated[
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="HIVED_", env_ignore_empty=True, frozen=True)
+    model_config = SettingsConfigDict(
+        env_prefix="HIVED_", env_ignore_empty=True, frozen=True, hide_input_in_errors=True
+    )
 
     data_dir: Path = Field(default_factory=default_data_dir, description="Where the store and owner.key live.")
     store: SecretStr | None = Field(
-        default=None, description="postgresql://...: a database that replicas share, in place of the DuckDB file."
+        default=None,
+        description="postgresql://...: a database that replicas share, in place of the DuckDB file. Other users can "
+        "read a command line, so give a URL with a password as HIVED_STORE.",
+    )
+    change_model: bool = Field(
+        default=False, description="With --store: embed every memory again if --model is not the store's model."
+    )
+    compact_daily: bool = Field(
+        default=True, description="Compact within a day of a forget. Without it, only `hived compact` erases the text."
     )
     grpc: str = Field(default=DEFAULT_GRPC, description="HOST:PORT for gRPC. Port 0 takes a free one.")
     http: str = Field(default=DEFAULT_HTTP, description="HOST:PORT for REST, MCP, the console, health and metrics.")
@@ -74,17 +88,30 @@ class Settings(BaseSettings):
         split_address(address)
         return address
 
+    @field_validator("store")
+    @classmethod
+    def _is_a_postgresql_url(cls, store: SecretStr | None) -> SecretStr | None:
+        if store and not _POSTGRESQL_URL.fullmatch(store.get_secret_value()):
+            raise ValueError(
+                "expected postgresql://USER:PASSWORD@HOST:PORT/DATABASE. Percent-encode any @, / or ? in the password."
+            )
+        return store
+
     @model_validator(mode="after")
     def _keys_never_travel_in_the_clear(self) -> Self:
-        if (self.tls_cert is None) != (self.tls_key is None):
-            raise ValueError("TLS needs both --tls-cert and --tls-key.")
         for address in (self.grpc, self.http):
-            if not (self.tls_cert or self.trusted_network or _is_loopback(split_address(address)[0])):
-                raise ValueError(
-                    f"{address} is beyond loopback, so keys would cross the network in the clear. Give --tls-cert and "
-                    "--tls-key, or --trusted-network if a proxy or private network protects it."
-                )
+            check_exposure(address, self.tls_cert, self.tls_key, self.trusted_network)
         return self
+
+
+def check_exposure(address: str, tls_cert: Path | None, tls_key: Path | None, trusted_network: bool) -> None:
+    if (tls_cert is None) != (tls_key is None):
+        raise ValueError("TLS needs both --tls-cert and --tls-key.")
+    if not (_is_loopback(split_address(address)[0]) or tls_cert or trusted_network):
+        raise ValueError(
+            f"{address} is beyond loopback, so keys would cross the network in the clear. Give --tls-cert and "
+            "--tls-key, or --trusted-network if a proxy or private network protects it."
+        )
 
 
 def split_address(address: str) -> tuple[str, int]:

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import AsyncExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import structlog
 import uvloop
@@ -21,15 +21,22 @@ from hived.clock import Clock, system_clock
 from hived.config import Settings, split_address
 from hived.embedding.encoder import Encoder, load_encoder
 from hived.embedding.hub import fetch
+from hived.engine.accounts import holds_live_key
 from hived.engine.calibration import calibrate
 from hived.engine.core import Core
 from hived.engine.engine import Engine
-from hived.locations import ADDRESSES_FILE, local_daemon_link
+from hived.errors import StartupError
+from hived.locations import ADDRESSES_FILE, OWNER_KEY_FILE, local_daemon_link
 from hived.payload.tokens import TokenCounter
 from hived.server.grpc import GrpcServer
 from hived.server.http import HttpServer
-from hived.store.database import DATABASE_FILE, Database
+from hived.store.database import Database
 from hived.store.directory import claim, write_private
+from hived.store.duckdb_file import DATABASE_FILE, DuckDbFile
+
+# PostgreSQL's driver takes a tenth of a second to import, so only a replica does.
+if TYPE_CHECKING:
+    from hived.engine.replica import Replica
 
 DRAIN_S = 20
 _log = structlog.get_logger()
@@ -41,6 +48,7 @@ class Daemon:
     grpc_address: str
     http_url: str
     engine: Engine
+    replica: "Replica | None" = None
 
     def __init__(self, settings: Settings, *, clock: Clock = system_clock, encoder: Encoder | None = None) -> None:
         self.settings = settings
@@ -64,15 +72,20 @@ class Daemon:
     async def _start(self) -> None:
         settings, parts = self.settings, self._parts
         parts.enter_context(claim(settings.data_dir))
-        database = Database(settings.data_dir / DATABASE_FILE)
+        database = _open_store(settings)
         parts.callback(database.close)
         encoder = self._encoder or load_encoder(settings.model, settings.device, settings.graph_dir)
         counter = TokenCounter(_tokenizer_file(settings.tokenizer))
         self.engine = Engine(Core(settings, database, encoder, calibrate(encoder), counter, make_record, self._clock))
         parts.push_async_callback(self.engine.close)
+        if database.shared:
+            from hived.engine.replica import Replica
+
+            self.replica = Replica(self.engine)
+            await parts.enter_async_context(self.replica.joined())
         await self.engine.accounts.open()
 
-        api = Api(self.engine)
+        api = Api(self.engine, self.replica)
         http, grpc = HttpServer(api, settings), GrpcServer(api, settings)
 
         @parts.push_async_callback
@@ -83,8 +96,14 @@ class Daemon:
         self.http_url = f"{'https' if settings.tls_cert else 'http'}://{_reachable(settings.http, await http.start())}"
         self.grpc_address = _reachable(settings.grpc, await grpc.start())
         await self.engine.start()
-        api.open()
-        await grpc.report(serving=True)
+
+        async def report(ready: bool) -> None:
+            (api.open if ready else api.drain)()
+            await grpc.report(serving=ready)
+
+        await report(True)
+        if self.replica:
+            await parts.enter_async_context(self.replica.watching(report))
         parts.enter_context(self._findable())
         _log.info(
             "ready", grpc=self.grpc_address, http=self.http_url, device=encoder.device, data_dir=str(settings.data_dir)
@@ -130,6 +149,27 @@ async def _serve(settings: Settings) -> None:
     async with Daemon(settings):
         gc.freeze()  # Or each full collection would walk every module's objects, for tens of milliseconds.
         await loop.create_future()
+
+
+def _open_store(settings: Settings) -> Database:
+    file = settings.data_dir / DATABASE_FILE
+    if settings.store is None:
+        return DuckDbFile(file)
+
+    from hived.store.postgres import Postgres
+
+    database = Postgres(settings.store.get_secret_value())
+    if file.exists():
+        with database.reading() as sql:
+            moved = holds_live_key(sql, settings.data_dir / OWNER_KEY_FILE)
+        if not moved:
+            database.close()
+            raise StartupError(
+                f"{settings.data_dir} holds a store that is not the one in PostgreSQL. Move it there with "
+                "`hived store move`, or give this replica a --data-dir of its own."
+            )
+        _log.warning("this file is no longer used, and keeps whatever is forgotten: delete it", path=str(file))
+    return database
 
 
 def _tokenizer_file(name_or_path: str) -> Path:

@@ -1,12 +1,15 @@
 """Fixtures for every test: one shared daemon, a fresh organisation on it, and daemons of a test's own."""
 
 import os
+from contextlib import closing
 
 import pytest
 import structlog
 from hypothesis import HealthCheck, settings
 
+from bench.postgres import PostgresServer, find_programs
 from tests.daemons import DaemonProcess, ThreadedDaemon
+from tests.tools import lack
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -32,6 +35,24 @@ def daemon(tmp_path_factory, _own_environment):
     shared = ThreadedDaemon(tmp_path_factory.mktemp("shared") / "data")
     yield shared
     shared.stop()
+
+
+@pytest.fixture(scope="session")
+def postgres_programs():
+    return find_programs() or lack("PostgreSQL's server (see .ci/install-postgres)")
+
+
+@pytest.fixture(scope="session")
+def postgres(postgres_programs):
+    """Shared: make a database of your own, and leave the server running."""
+    with closing(PostgresServer(postgres_programs)) as server:
+        yield server
+
+
+@pytest.fixture(scope="package", params=["duckdb", "postgresql"])
+def new_store(request):
+    """Runs a test on each kind of store. `new_store()` is the setting `store` for an empty one."""
+    return request.getfixturevalue("postgres").new_database if request.param == "postgresql" else lambda: None
 
 
 @pytest.fixture

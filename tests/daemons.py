@@ -60,10 +60,11 @@ class Org:
 
 
 class Reachable:
-    def _connect(self):
-        addresses = json.loads((self.data_dir / "addresses.json").read_text())
+    def _connect(self, addresses=None):
+        addresses = addresses or json.loads((self.data_dir / "addresses.json").read_text())
         self.grpc, self.url = addresses["grpc"], addresses["url"]
-        key = (self.data_dir / "owner.key").read_text().strip()
+        # Of replicas, only the first has the file.
+        key = self._key or (self.data_dir / "owner.key").read_text().strip()
         self.operator = Org(
             "default", key, Client(self.grpc, key, retries=0, timeout=120, ca_file=addresses["tls_cert"]), self
         )
@@ -95,8 +96,8 @@ class _Loop:
 
 
 class ThreadedDaemon(Reachable):
-    def __init__(self, data_dir, *, clock=None, encoder=None, **settings):
-        self.data_dir = data_dir
+    def __init__(self, data_dir, *, clock=None, encoder=None, key=None, **settings):
+        self.data_dir, self._key = data_dir, key
         self.clock = clock or SettableClock()
         self.settings = Settings(**{"data_dir": data_dir, "grpc": "127.0.0.1:0", "http": "127.0.0.1:0"} | settings)
         encoder = encoder or _encoder(self.settings.model, self.settings.device, self.settings.graph_dir)
@@ -109,6 +110,7 @@ class ThreadedDaemon(Reachable):
         async def serve():
             try:
                 async with daemon:
+                    self.engine, self.replica = daemon.engine, daemon.replica
                     started.set()
                     await self._stopping.wait()
             finally:
@@ -116,10 +118,12 @@ class ThreadedDaemon(Reachable):
 
         self._serving = asyncio.run_coroutine_threadsafe(serve(), _Loop.get())
         self.run(started.wait())
-        if not (data_dir / "addresses.json").exists() or not hasattr(daemon, "grpc_address"):
+        if not hasattr(self, "engine"):
             self._serving.result()
-        self.engine = daemon.engine
-        self._connect()
+        certificate = self.settings.tls_cert
+        self._connect(
+            {"grpc": daemon.grpc_address, "url": daemon.http_url, "tls_cert": certificate and str(certificate)}
+        )
 
     def run(self, coroutine):
         """Runs a coroutine on the daemon's loop."""
@@ -135,8 +139,8 @@ class ThreadedDaemon(Reachable):
 class DaemonProcess(Reachable):
     """`hived serve`. Its log is in `self.log`."""
 
-    def __init__(self, data_dir, *flags, env=None, wait=True, command=("-m", "hived")):
-        self.data_dir = data_dir
+    def __init__(self, data_dir, *flags, env=None, wait=True, command=("-m", "hived"), key=None):
+        self.data_dir, self._key = data_dir, key
         self.log = data_dir.with_name(f"{data_dir.name}.log")
         (data_dir / "addresses.json").unlink(missing_ok=True)
         arguments = ["serve", "--data-dir", data_dir, "--grpc", "127.0.0.1:0", "--http", "127.0.0.1:0", *flags]

@@ -10,7 +10,12 @@ import pytest
 
 def need(program):
     """The program's path. Without it the test is skipped, except in CI, where it fails."""
-    path = shutil.which(program, path=os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]))
+    folders = [str(Path(sys.executable).parent), os.environ["PATH"], "/usr/sbin"]
+    path = shutil.which(program, path=os.pathsep.join(folders))
     if path is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+        lack(program)
     return path
+
+
+def lack(what):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")

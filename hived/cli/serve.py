@@ -35,7 +35,9 @@ def _fields(*, secret: bool) -> list[tuple[str, FieldInfo]]:
 
     from hived.config import Settings
 
-    return [(name, field) for name, field in Settings.model_fields.items() if (SecretStr in _types(field)) == secret]
+    # A store's URL need hold no password.
+    secrets = {name for name, field in Settings.model_fields.items() if SecretStr in _types(field)} - {"store"}
+    return [(name, field) for name, field in Settings.model_fields.items() if (name in secrets) == secret]
 
 
 def _types(field: FieldInfo) -> tuple[Any, ...]:

@@ -1,6 +1,7 @@
 """Who may call: organisations, keys and settings. Owned by the event loop.
 
-Live keys are held in RAM, so a call is authenticated without the store and a revocation holds from its reply on.
+A lone daemon holds the live keys in RAM, so a call is authenticated without the store and a revocation holds from its
+reply on. A replica asks the store instead.
 """
 
 import asyncio
@@ -8,6 +9,7 @@ import hashlib
 import secrets
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import TypeVar
 
 import structlog
@@ -34,31 +36,28 @@ class Accounts:
         self.on_delete: list[Callable[[str], object]] = [core.embedder.clear]
 
     async def open(self) -> None:
-        """Makes the organisation `default`, and a key for the operator if the data directory holds none that works."""
-        path = self._core.settings.data_dir / OWNER_KEY_FILE
+        """Makes the organisation `default`, and a key for the operator if the data directory holds none that works.
+
+        Of replicas, only the first does.
+        """
+        core, path = self._core, self._core.settings.data_dir / OWNER_KEY_FILE
+
+        def has_operator(sql: Sql) -> bool:
+            return accounts.has_operator(sql) if core.database.shared else holds_live_key(sql, path)
 
         def ensure_operator(sql: Sql) -> None:
-            with suppress(FileNotFoundError):
-                if _hash(path.read_text(errors="replace").strip()) in accounts.live_keys(sql):
-                    return
-            try:
-                org = accounts.org_named(sql, DEFAULT_ORG)
-            except NotFound:
-                org = self._add_org(sql, DEFAULT_ORG)
-            write_private(path, self._add_key(sql, org.id, "owner", "operator", operator=True)[0] + "\n")
-            _log.info("wrote a new operator key", path=str(path))
+            if not has_operator(sql):
+                write_private(path, add_operator(sql, core.clock()) + "\n")
+                _log.info("wrote a new operator key", path=str(path))
 
-        await self._change_keys(ensure_operator)
+        # A replica that need not write need not wait for a compaction.
+        if not (core.database.shared and await core.read(has_operator)):
+            await self._change_keys(ensure_operator)
 
     def authenticate(self, authorization: str | None) -> Key:
-        scheme, _, secret = (authorization or "").partition(" ")
-        if scheme.lower() != "bearer" or not secret.strip():
-            raise Unauthenticated(
-                "Send a key as `authorization: Bearer KEY`. The first is in the data directory's owner.key."
-            )
-        if key := self._keys.get(_hash(secret.strip())):
+        if key := self._keys.get(hash_of(authorization)):
             return key
-        raise Unauthenticated("That key is unknown or has been revoked. Ask the organisation's admin for one.")
+        raise unknown_key()
 
     async def create_key(self, caller: Key, role: str, name: str) -> tuple[str, Key]:
         if not caller.holds(role):
@@ -68,9 +67,9 @@ class Accounts:
             accounts.org(sql, caller.org)
             if sum(not key.revoke_time for key in accounts.keys(sql, caller.org)) >= MAX_KEYS:
                 raise Conflict(f"The organisation has {MAX_KEYS:,} keys, which is the limit. Revoke one first.")
-            return self._add_key(sql, caller.org, role, name)
+            return _add_key(sql, self._core.clock(), caller.org, role, name)
 
-        return await self._change_keys(create)
+        return await self._change_keys(create, caller.org)
 
     async def keys(self, org: str) -> list[Key]:
         return await self._core.read(lambda sql: accounts.keys(sql, org))
@@ -92,15 +91,15 @@ class Accounts:
             accounts.revoke_key(sql, key)
             return key
 
-        return await self._change_keys(revoke)
+        return await self._change_keys(revoke, caller.org)
 
     async def create_org(self, name: str, allowance: int) -> tuple[str, Org]:
         def create(sql: Sql) -> tuple[str, Org]:
             with suppress(NotFound):
                 accounts.org_named(sql, name)
                 raise Conflict("name: an organisation has that name already. Choose another.")
-            org = self._add_org(sql, name, allowance=allowance)
-            return self._add_key(sql, org.id, "owner", "first owner")[0], org
+            org = _add_org(sql, self._core.clock(), name, allowance=allowance)
+            return _add_key(sql, org.create_time, org.id, "owner", "first owner")[0], org
 
         return await self._change_keys(create)
 
@@ -119,56 +118,92 @@ class Accounts:
         return await self._core.transact(change)
 
     async def delete_org(self, caller: Key, name: str) -> Org:
+        doomed = await self._core.read(lambda sql: accounts.org_named(sql, name))
+        if doomed.id != caller.org and not caller.operator:
+            raise NotFound(accounts.NO_SUCH_ORG)
+        if doomed.name == DEFAULT_ORG:
+            raise Conflict("name: `default` holds the operator's key, so it stays. Forget its memories instead.")
+
         def delete(sql: Sql) -> Org:
-            org = accounts.org_named(sql, name)
-            if org.id != caller.org and not caller.operator:
-                raise NotFound(accounts.NO_SUCH_ORG)
-            if org.name == DEFAULT_ORG:
-                raise Conflict("name: `default` holds the operator's key, so it stays. Forget its memories instead.")
+            org = accounts.org(sql, doomed.id)
             accounts.delete_org(sql, org.id, self._core.clock())
             return org
 
         async def delete_and_unload() -> Org:
-            org = await self._change_keys(delete)
-            for hook in self.on_delete:
-                hook(org.id)
-            await self._core.working_sets.drop(org.id)
+            org = await self._change_keys(delete, doomed.id)
+            await self.unload(org.id)
             return org
 
         return await asyncio.shield(delete_and_unload())
 
+    async def unload(self, org: str) -> None:
+        """Lets go of all that this daemon holds for a deleted organisation."""
+        for hook in self.on_delete:
+            hook(org)
+        await self._core.working_sets.drop(org)
+
     async def retention(self, org: str, changes: Mapping[str, int]) -> Retention:
         """The organisation's settings, after any changes."""
         if changes:
-            await self._core.transact(lambda sql: accounts.update_org(sql, org, **changes))
+            await self._core.transact(lambda sql: accounts.update_org(sql, org, **changes), org)
         return await self._core.read(lambda sql: accounts.retention(sql, org))
 
-    async def _change_keys(self, change: Callable[[Sql], Result]) -> Result:
+    async def _change_keys(self, change: Callable[[Sql], Result], org: str = "") -> Result:
         def change_and_reload(sql: Sql) -> Result:
             result = change(sql)
             # Before the commit, so that no failure can leave a revoked key working.
             self._keys = accounts.live_keys(sql)
             return result
 
+        if self._core.database.shared:
+            return await self._core.transact(change, org)
         try:
             return await self._core.transact(change_and_reload)
         except Unavailable:
             self._keys = await self._core.transact(accounts.live_keys)
             raise
 
-    def _add_org(self, sql: Sql, name: str, **fields: int) -> Org:
-        now = self._core.clock()
-        org = Org(secrets.token_hex(12), name, now, **fields)
-        accounts.add_org(sql, org)
-        return org
 
-    def _add_key(self, sql: Sql, org: str, role: str, name: str, *, operator: bool = False) -> tuple[str, Key]:
-        now, secret = self._core.clock(), f"hived_{secrets.token_hex(24)}"
-        key = Key(new_id(now), org, role, name, operator, now)
-        accounts.add_key(sql, key, _hash(secret))
-        return secret, key
+def add_operator(sql: Sql, now: int) -> str:
+    """Returns the secret of a new key for the operator."""
+    try:
+        org = accounts.org_named(sql, DEFAULT_ORG)
+    except NotFound:
+        org = _add_org(sql, now, DEFAULT_ORG)
+    return _add_key(sql, now, org.id, "owner", "operator", operator=True)[0]
+
+
+def holds_live_key(sql: Sql, path: Path) -> bool:
+    return path.exists() and accounts.live_key(sql, _hash(path.read_text(errors="replace").strip())) is not None
+
+
+def hash_of(authorization: str | None) -> str:
+    scheme, _, secret = (authorization or "").partition(" ")
+    if scheme.lower() != "bearer" or not secret.strip():
+        raise Unauthenticated(
+            "Send a key as `authorization: Bearer KEY`. The first is in the data directory's owner.key."
+        )
+    return _hash(secret.strip())
+
+
+def unknown_key() -> Unauthenticated:
+    return Unauthenticated("That key is unknown or has been revoked. Ask the organisation's admin for one.")
+
+
+def _add_org(sql: Sql, now: int, name: str, **fields: int) -> Org:
+    org = Org(secrets.token_hex(12), name, now, **fields)
+    accounts.add_org(sql, org)
+    return org
+
+
+def _add_key(sql: Sql, now: int, org: str, role: str, name: str, *, operator: bool = False) -> tuple[str, Key]:
+    # An organisation's keys all start alike, so that a load balancer can send them to one replica.
+    secret = f"hived_{org[:8]}{secrets.token_hex(20)}"
+    key = Key(new_id(now), org, role, name, operator, now)
+    accounts.add_key(sql, key, _hash(secret))
+    return secret, key
 
 
 def _hash(secret: str) -> str:
-    # A secret is 192 random bits, so a slow or salted hash would add nothing.
+    # A secret has 160 random bits, so a slow or salted hash would add nothing.
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -62,9 +62,12 @@ class Core:
 
         return await asyncio.to_thread(run)
 
-    async def transact(self, change: Callable[[Sql], Result]) -> Result:
-        """Commits a change to anything but memories, which go through the writer. A cancelled call still commits."""
-        return await self.writer.transact(change)
+    async def transact(self, change: Callable[[Sql], Result], org: str = "") -> Result:
+        """Commits a change to anything but memories, which go through the writer. A cancelled call still commits.
+
+        Name the organisation when only its rows change. Otherwise every replica's writes wait for this one.
+        """
+        return await self.writer.transact(change, [org] if org else [])
 
     async def passages(self, org: str, contents: Sequence[str]) -> list[Passages]:
         """Splits and embeds."""

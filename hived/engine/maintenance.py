@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from hived.engine.core import Core
 from hived.engine.ledger import Ledger
 from hived.memory import Passages, Stored
 from hived.store import backup, memories, vectors
+from hived.store.database import Sql
 
 _REEMBEDDED_AT_ONCE = 500
 _log = structlog.get_logger()
@@ -28,7 +30,7 @@ class Maintenance:
 
     async def _back_up(self, target: Path) -> int:
         async with self._copying:
-            return await asyncio.to_thread(backup.back_up, self._core.database, target)
+            return await asyncio.to_thread(backup.back_up, self._core.database, self._core.settings.data_dir, target)
 
     async def compact(self) -> tuple[int, int]:
         """Returns the store's size before and after."""
@@ -37,23 +39,42 @@ class Maintenance:
     async def _compact(self) -> tuple[int, int]:
         core = self._core
         async with self._copying:
-            started, before = core.clock(), core.database.size_bytes()
+            started, before = core.clock(), await asyncio.to_thread(core.database.size_bytes)
             # On the writer's thread, so that it sees every forget that is dated before `started`.
             for org in await core.transact(memories.orgs_with_erasures):
                 await core.working_sets.scrub(org)
             await asyncio.to_thread(core.database.compact, partial(memories.note_compaction, started=started))
-            after = core.database.size_bytes()
+            after = await asyncio.to_thread(core.database.size_bytes)
         _log.info("compacted", bytes_before=before, bytes_after=after)
         return before, after
 
     async def compact_if_due(self) -> None:
         """Called hourly, it erases forgotten text within a day."""
-        if self._core.clock() - await self._core.read(memories.erasure_pending_since) >= DAY - HOUR:
+        core = self._core
+        if core.settings.compact_daily and core.clock() - await core.read(memories.erasure_pending_since) >= DAY - HOUR:
             await self.compact()
+
+    async def in_turn(self, hourly: Callable[[], Awaitable[None]]) -> None:
+        """Does the hourly work, unless another replica has begun it within the hour."""
+        core = self._core
+
+        def take_turn(sql: Sql) -> bool:
+            now = core.clock()
+            if is_due := abs(now - int(sql.fact("tidy_time") or 0)) > HOUR * 9 // 10:
+                sql.set_fact("tidy_time", str(now))
+            return is_due
+
+        if not core.database.shared or await core.transact(take_turn):
+            await hourly()
 
     async def reembed(self) -> None:
         """Gives every memory this model's vectors. Run it before serving. Each batch commits, so it can be stopped."""
-        core = self._core
+        core, encoder = self._core, self._core.embedder.encoder
+        # It writes only when there is news, so that a daemon can start on a full disk.
+        if await core.read(vectors.fingerprint) != encoder.fingerprint:
+            await core.transact(lambda sql: vectors.adopt_model(sql, encoder.name, encoder.fingerprint))
+        if not await core.read(vectors.may_be_stale):
+            return
         stale = await core.read(lambda sql: vectors.count_stale(sql, core.model))
         total, done, log_due = sum(stale.values()), 0, 0.0
         for org in stale:
@@ -61,9 +82,7 @@ class Maintenance:
             while rows := await core.read(partial(vectors.stale, org=org, model=core.model, limit=_REEMBEDDED_AT_ONCE)):
                 self.progress = f"embedding the memories again for a new model ({100 * done // total}% done)"
                 if time.monotonic() > log_due:
-                    _log.info(
-                        "embedding again for a new model", model=core.embedder.encoder.name, done=done, total=total
-                    )
+                    _log.info("embedding again for a new model", model=encoder.name, done=done, total=total)
                     log_due = time.monotonic() + 5
                 passages = await core.passages(org, [row.memory.content for row in rows])
                 await core.writer.write(org, partial(_replace_passages, rows, passages))
@@ -71,9 +90,7 @@ class Maintenance:
         if total:
             _log.info("embedded again for a new model", done=done, total=total)
         self.progress = ""
-        # Only when it is news, so that a daemon can start on a full disk.
-        if await core.read(lambda sql: sql.fact("model")) != core.embedder.encoder.name:
-            await core.transact(lambda sql: sql.set_fact("model", core.embedder.encoder.name))
+        await core.transact(vectors.note_none_stale)
 
     async def close(self) -> None:
         async with self._copying:
@@ -81,5 +98,8 @@ class Maintenance:
 
 
 def _replace_passages(rows: list[Stored], passages: list[Passages], ledger: Ledger) -> None:
+    ledger.prefetch(ids=[row.memory.id for row in rows])
     for row, its_passages in zip(rows, passages, strict=True):
-        ledger.put(Stored(row.memory, its_passages))
+        # A replica that finished first is serving, and may have changed or forgotten it.
+        if ledger.get(row.memory.id) == row:
+            ledger.put(Stored(row.memory, its_passages))

@@ -40,7 +40,7 @@ class Usage:
                 try:
                     for start in range(0, len(serials), _MARKED_AT_ONCE):
                         some = serials[start : start + _MARKED_AT_ONCE]
-                        await self._core.transact(partial(retention.mark_used, org=org, serials=some, time=time))
+                        await self._core.transact(partial(retention.mark_used, org=org, serials=some, time=time), org)
                 except BaseException:
                     self.note(org, serials)
                     raise

@@ -5,6 +5,7 @@ The store is the truth. Every change ends by reading the list back in its own tr
 
 import asyncio
 from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
@@ -17,6 +18,7 @@ from hived.engine.vault_index import VaultIndex
 from hived.engine.vault_records import Listing, Records, no_such_vault
 from hived.errors import HivedError
 from hived.logs import describe
+from hived.store import accounts
 from hived.store.database import Sql
 from hived.store.vaults import Cached
 from hived.vaults.access import Access
@@ -68,6 +70,7 @@ class Shelf:
         self.linking: asyncio.Task[None] | None = None
         self.sections: dict[tuple[Vault, ...], Section] = {}
         self.fetch_slots = asyncio.Semaphore(MAX_FETCHES)
+        self._change = 0
         self._changing = asyncio.Lock()
         self._tasks: set[asyncio.Task[Any]] = set()
 
@@ -95,17 +98,45 @@ class Shelf:
     async def change(self, work: Callable[[Records], T]) -> T:
         """Commits `work` and follows it, even if the caller gives up in between."""
 
-        def run(sql: Sql) -> tuple[T, Listing]:
+        def run(sql: Sql) -> tuple[T, Listing, int]:
             records = Records(sql, self.org, self.core.clock())
-            return work(records), records.listing()
+            before, result, after = records.listing(), work(records), records.listing()
+            if after != before:
+                accounts.note_vault_change(sql, self.org)
+            return result, after, accounts.vault_change(sql, self.org)
 
         async def commit_and_follow() -> T:
             async with self._changing:
-                result, listing = await self.core.transact(run)
+                result, listing, self._change = await self.core.transact(run, self.org)
                 self._follow(listing)
             return result
 
         return await asyncio.shield(self._start(commit_and_follow()))
+
+    async def catch_up(self, change: int) -> None:
+        """Follows other replicas, given the number of the latest change to the organisation's vaults."""
+
+        def read(sql: Sql) -> tuple[Listing, int]:
+            return Records(sql, self.org, self.core.clock()).listing(), accounts.vault_change(sql, self.org)
+
+        if change != self._change:
+            async with self._changing:
+                if change != self._change:
+                    listing, self._change = await self.core.read(read)
+                    self._follow(listing)
+
+    async def due(self) -> list[Vault]:
+        """The vaults for the hourly pass: all but those that another replica's pass has just brought up to date."""
+        if not self.core.database.shared:
+            return list(self.vaults.values())
+        with suppress(HivedError):  # The fetches will meet the same failure, and show it.
+            await self.catch_up(await self.core.read(lambda sql: accounts.vault_change(sql, self.org)))
+        recently = self.core.clock() - HOUR * 9 // 10
+        return [
+            vault
+            for vault in self.vaults.values()
+            if not (vault.cached and vault.cached.fetch_time > recently and self.is_embedded(vault))
+        ]
 
     def background(self, job: str, work: Callable[[], Coroutine[Any, Any, None]], vault: Vault) -> asyncio.Task[None]:
         """Starts work whose failure becomes the vault's error."""
@@ -154,6 +185,8 @@ class Shelf:
             cached = cached if cached and self.access.upholds(cached.grants) else None
             if (cached and cached.digest) != (vault.cached and vault.cached.digest):
                 self.sections = {}
+            if cached and cached.fetch_time > (vault.cached.fetch_time if vault.cached else 0):
+                vault.error = ""  # Another replica's fetch counts too.
             vault.source, vault.cached = source, cached
         for source_id, vault in gone.items():
             self.sections = {}

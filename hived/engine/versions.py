@@ -20,7 +20,7 @@ def remember(ledger: Ledger, new: Draft, passages: Passages) -> tuple[str, bool]
     occupant = ledger.occupant(memory.slot)
     duplicate = occupant is not None and _repeats(memory, occupant.memory, ledger.now)
     if occupant and duplicate:
-        memory = _restated(ledger, occupant.memory, memory)
+        memory, passages = _restated(ledger, occupant.memory, memory), occupant.passages
     else:
         replaced += [occupant.memory] if occupant else []
         memory = _numbered(ledger, memory._replace(history_id=replaced[0].history_id if replaced else ""))
@@ -46,7 +46,8 @@ def revise(
         if keep_former:
             former = old._replace(id=new_id(ledger.now), serial=ledger.next_number(), superseded_by=old.id)
             ledger.put(Stored(former._replace(state="superseded"), Passages()))
-        memory = memory._replace(write_time=changes.get("write_time", ledger.now), written=ledger.next_number())
+        stated = changes.get("write_time", max(ledger.now, old.write_time))
+        memory = memory._replace(write_time=stated, written=ledger.next_number())
     ledger.put(Stored(memory._replace(use_time=ledger.now), passages or before.passages))
 
 

@@ -5,8 +5,9 @@ A loaded working set holds every acknowledged write. One that cannot follow the 
 
 import asyncio
 from collections import OrderedDict, defaultdict
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
 
@@ -15,11 +16,15 @@ from hived.engine.jobs import log_failures
 from hived.engine.loader import Loader
 from hived.engine.pacing import Pacer
 from hived.engine.working_set import WorkingSet
+from hived.memory import NEVER
 
 # Below this, building from the store takes some tens of milliseconds and a snapshot is not worth its file.
 SNAPSHOT_ROWS = 2_000
 _REBUILD_ROWS = 500
 _REBUILD_SHARE = 0.3
+
+# Set for a call that began before its replica heard from the store: what it must await before it reads a working set.
+news: ContextVar[Callable[[], Awaitable[object]] | None] = ContextVar("news", default=None)
 
 
 @dataclass
@@ -62,24 +67,36 @@ class WorkingSets:
         self._limit_bytes = limit_bytes
         self._resident: OrderedDict[str, _Resident] = OrderedDict()
         self._size_bytes = 0
+        self._expected: dict[str, int] = {}
+        self._doubts = 0
         self._locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._loading: dict[str, asyncio.Task[None]] = {}
         # One thread links, saves and deletes, so that those happen in the order asked.
         self._thread = ThreadPoolExecutor(1, "index")
 
+    @property
+    def loaded(self) -> list[str]:
+        return list(self._resident)
+
     async def get(self, org: str) -> WorkingSet:
         """Use it before the next `await`, after which it may have been replaced."""
-        while org not in self._resident:
-            if org not in self._loading:
-                self._loading[org] = asyncio.create_task(self._load(org))
-            await asyncio.shield(self._loading[org])
-        self._resident.move_to_end(org)
-        return self._resident[org].working_set
+        if hear := news.get():
+            await hear()
+        expected, working_set = self._expected.get(org, 0), await self._loaded(org)
+        if working_set.change < expected:
+            # A caller that gives up must not take the working set with it.
+            await asyncio.shield(self.follow(org, expected))
+            return await self._loaded(org)
+        return working_set
 
-    async def follow(self, org: str) -> None:
-        """Applies what has been committed, if the organisation is loaded. Never fails."""
+    def expect(self, org: str, change: int) -> None:
+        """Has `get` wait for a change that the store has committed, perhaps for another replica."""
+        self._expected[org] = max(change, self._expected.get(org, 0))
+
+    async def follow(self, org: str, change: int = NEVER) -> None:
+        """Applies what has been committed, if the organisation is loaded and short of that change. Never fails."""
         async with self._locks[org]:
-            if resident := self._resident.get(org):
+            if (resident := self._resident.get(org)) and resident.working_set.change < change:
                 with log_failures("follow"):
                     try:
                         await self._catch_up(org, resident.working_set)
@@ -96,6 +113,17 @@ class WorkingSets:
                 resident.tainted = True
                 self._changed(org, resident)
             await self._in_order(lambda: self._loader.delete_snapshot(org))
+
+    async def delete_stray_snapshots(self) -> None:
+        await self._in_order(self._loader.delete_stray_snapshots)
+
+    def distrust(self) -> None:
+        """Unloads every working set, so that its next use checks its snapshot against the store."""
+        self._expected.clear()
+        self._doubts += 1
+        for org, resident in list(self._resident.items()):
+            self._save(org, resident)
+            self._unload(org)
 
     async def drop(self, org: str) -> None:
         async with self._locks[org]:
@@ -119,18 +147,28 @@ class WorkingSets:
             self._unload(org)
         self._thread.shutdown()
 
+    async def _loaded(self, org: str) -> WorkingSet:
+        while org not in self._resident:
+            if org not in self._loading:
+                self._loading[org] = asyncio.create_task(self._load(org))
+            await asyncio.shield(self._loading[org])
+        self._resident.move_to_end(org)
+        return self._resident[org].working_set
+
     async def _load(self, org: str) -> None:
         try:
             async with self._locks[org]:
+                doubts = self._doubts
                 with metrics.STAGE_SECONDS.labels("load").time():
                     if restored := await asyncio.to_thread(self._loader.from_snapshot, org):
                         resident = _Resident(*restored)
                         resident.saved_work = resident.work if restored[1] == restored[0].change else 0
                     else:
                         resident = _Resident(await asyncio.to_thread(self._loader.from_store, org))
-                self._resident[org] = resident
-                metrics.WORKING_SETS.inc()
-                self._changed(org, resident)
+                if doubts == self._doubts:
+                    self._resident[org] = resident
+                    metrics.WORKING_SETS.inc()
+                    self._changed(org, resident)
         finally:
             del self._loading[org]
 

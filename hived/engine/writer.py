@@ -68,11 +68,11 @@ class Writer:
         result: Result = await write.done
         return result
 
-    async def transact(self, change: Callable[[Sql], Result]) -> Result:
+    async def transact(self, change: Callable[[Sql], Result], orgs: Sequence[str]) -> Result:
         """Runs a transaction of its own on the writer's thread, where waiting for the store ties up no reader."""
 
         def commit() -> Result:
-            with self._database.writing() as sql:
+            with self._database.writing(orgs) as sql:
                 return change(sql)
 
         return await asyncio.shield(asyncio.get_running_loop().run_in_executor(self._thread, commit))
@@ -105,7 +105,8 @@ class Writer:
         return sorted(group, key=lambda write: write.org)
 
     def _commit(self, group: list[_Write]) -> list[Any]:
-        with metrics.STAGE_SECONDS.labels("commit").time(), self._database.writing() as sql:
+        orgs = {write.org for write in group}
+        with metrics.STAGE_SECONDS.labels("commit").time(), self._database.writing(orgs) as sql:
             now = self._clock()
             return [
                 outcome

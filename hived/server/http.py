@@ -4,8 +4,6 @@ The daemon owns signals and logging, so uvicorn handles neither, and no URL or b
 """
 
 import asyncio
-import socket
-import ssl
 from importlib.resources import files
 
 import uvicorn
@@ -17,44 +15,22 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from hived.api import Api
-from hived.config import Settings, split_address
-from hived.errors import StartupError
-from hived.server import connection, console, rest
+from hived.config import Settings
+from hived.server import console, rest
+from hived.server.listener import configuration, listen
 from hived.server.mcp_http import McpEndpoint
 
 
 class HttpServer:
     def __init__(self, api: Api, settings: Settings) -> None:
         self._address = settings.http
-        self._server = uvicorn.Server(
-            uvicorn.Config(
-                _application(api),
-                http=connection.Connection,
-                ws="none",
-                lifespan="on",
-                log_config=None,
-                log_level="error",
-                access_log=False,
-                proxy_headers=False,
-                server_header=False,
-                timeout_keep_alive=connection.IDLE_S,
-                ssl_certfile=settings.tls_cert,
-                ssl_keyfile=settings.tls_key,
-            )
-        )
+        self._server = uvicorn.Server(configuration(_application(api), settings.tls_cert, settings.tls_key))
         self._ticking: asyncio.Task[None] | None = None
 
     async def start(self) -> int:
         """Returns the port, once it takes connections."""
         server, config = self._server, self._server.config
-        try:
-            config.load()
-        except (ssl.SSLError, OSError) as error:
-            raise StartupError(
-                f"Cannot load --tls-cert {config.ssl_certfile} and --tls-key {config.ssl_keyfile}: {error.strerror}. "
-                "They must be a PEM certificate chain and its unencrypted key."
-            ) from error
-        listener = _listen(self._address)
+        listener = listen(self._address)
         # These are the steps of uvicorn's serve(), less its signal handlers.
         server.lifespan = config.lifespan_class(config)
         await server.startup([listener])
@@ -73,27 +49,14 @@ class HttpServer:
             straggler.transport.abort()
 
 
-def _listen(address: str) -> socket.socket:
-    host, port = split_address(address)
-    try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        listener = socket.create_server((host, port), family=family, dualstack_ipv6=host == "::")
-    except OSError as error:
-        raise StartupError(
-            f"Cannot listen for HTTP on {address}: {error.strerror}. If another hived is running, stop it; "
-            "or choose another address with --http HOST:PORT."
-        ) from error
-    # Connections inherit this. Without it, a reply's body can wait 40 ms for its headers to be acknowledged.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
-
-
 def _application(api: Api) -> Starlette:
     async def healthz(_: Request) -> Response:
         return PlainTextResponse("ok\n")
 
     async def readyz(_: Request) -> Response:
-        return PlainTextResponse("ready\n") if api.ready else PlainTextResponse("starting or draining\n", 503)
+        if api.ready:
+            return PlainTextResponse("ready\n")
+        return PlainTextResponse("starting, draining, or cut off from PostgreSQL\n", 503)
 
     def metrics(_: Request) -> Response:
         return Response(generate_latest(), media_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -1,5 +1,7 @@
 """The SQL for organisations and keys."""
 
+from collections.abc import Collection
+
 from hived.accounts import Key, Org, Retention
 from hived.errors import NotFound
 from hived.store.database import Row, Sql
@@ -34,11 +36,24 @@ def _org_row(sql: Sql, columns: str, field: str, value: str) -> Row:
 
 
 def add_org(sql: Sql, new: Org) -> None:
-    sql.insert("orgs", [(*new, *Retention())])
+    sql.insert("orgs", [(*new, *Retention(), 0)])
 
 
 def update_org(sql: Sql, org_id: str, **values: int) -> None:
     sql.run(f"UPDATE orgs SET {', '.join(f'{column} = ?' for column in values)} WHERE id = ?", *values.values(), org_id)
+
+
+def vault_change(sql: Sql, org_id: str) -> int:
+    return int(_org_row(sql, "vault_change", "id", org_id)[0])
+
+
+def note_vault_change(sql: Sql, org_id: str) -> None:
+    sql.run("UPDATE orgs SET vault_change = vault_change + 1 WHERE id = ?", org_id)
+
+
+def changes(sql: Sql, org_ids: Collection[str]) -> dict[str, int]:
+    """The change number of each of these organisations that still exists."""
+    return dict(sql.rows("SELECT id, change FROM orgs WHERE id = ANY(?)", list(org_ids))) if org_ids else {}
 
 
 def delete_org(sql: Sql, org_id: str, now: int) -> None:
@@ -53,6 +68,15 @@ def delete_org(sql: Sql, org_id: str, now: int) -> None:
 def live_keys(sql: Sql) -> dict[str, Key]:
     """Every key that is not revoked, by the hash of its secret."""
     return {row[0]: Key(*row[1:]) for row in sql.rows(f"SELECT secret_hash, {_KEY} FROM keys WHERE revoke_time = 0")}
+
+
+def live_key(sql: Sql, secret_hash: str) -> Key | None:
+    rows = sql.rows(f"SELECT {_KEY} FROM keys WHERE secret_hash = ? AND revoke_time = 0", secret_hash)
+    return Key(*rows[0]) if rows else None
+
+
+def has_operator(sql: Sql) -> bool:
+    return bool(sql.rows("SELECT id FROM keys WHERE operator AND revoke_time = 0 LIMIT 1"))
 
 
 def keys(sql: Sql, org_id: str) -> list[Key]:

@@ -5,18 +5,19 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from hived.errors import Conflict, InvalidArgument, StartupError
-from hived.store.database import DATABASE_FILE, Database, verify
+from hived.store.database import Database
 from hived.store.directory import UNUSABLE_IN_PATHS, claim, replace_durably
+from hived.store.duckdb_file import DATABASE_FILE, verify
 
 
-def back_up(database: Database, target: Path) -> int:
+def back_up(database: Database, data_dir: Path, target: Path) -> int:
     """Returns the file's size. It appears only when it is whole."""
     if "\0" in str(target) or UNUSABLE_IN_PATHS in str(target):
         raise InvalidArgument(f"path: cannot hold {UNUSABLE_IN_PATHS!r} or a NUL character. Choose another.")
     try:
         if not target.is_absolute() or not target.parent.is_dir():
             raise InvalidArgument("path: must be an absolute path in a directory that exists on the daemon's machine.")
-        if target.parent.resolve().is_relative_to(database.path.parent.resolve()):
+        if target.parent.resolve().is_relative_to(data_dir.resolve()):
             raise InvalidArgument("path: is inside the data directory, where it would be lost with it. Choose another.")
         if target.exists():
             raise Conflict("path: exists, and a backup never overwrites. Choose a new name.")

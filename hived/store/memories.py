@@ -18,6 +18,7 @@ RECALLABLE = "state = 'current' AND expire_time > ?"
 VISIBLE = "(state <> 'current' OR expire_time > ?)"
 
 _ERASURE_FACT = "erasure_pending_since"
+_COMPACTION_FACT = "last_compaction"
 _METADATA = Memory._fields.index("metadata")
 _PAGE_CHARS = 900_000  # At four bytes each, within gRPC clients' default limit on a reply.
 
@@ -160,12 +161,14 @@ def erase(sql: Sql, org: str, serials: list[int], change: int, now: int) -> None
 def note_erasure(sql: Sql, now: int) -> None:
     """Has the store compacted within a day. Call it in any transaction that deletes users' text."""
     if now < erasure_pending_since(sql):
-        sql.set_fact(_ERASURE_FACT, str(now))
+        # A row of its own, because two organisations' transactions can get here at once.
+        sql.insert("facts", [(_ERASURE_FACT, str(now))])
 
 
 def erasure_pending_since(sql: Sql) -> int:
     """When the oldest deletion that is still in a file was made, or NEVER."""
-    return int(sql.fact(_ERASURE_FACT) or NEVER)
+    times = sql.rows("SELECT value FROM facts WHERE name = ?", _ERASURE_FACT)
+    return min((int(time) for (time,) in times if time), default=NEVER)
 
 
 def orgs_with_erasures(sql: Sql) -> list[str]:
@@ -178,7 +181,14 @@ def orgs_with_erasures(sql: Sql) -> list[str]:
 def note_compaction(sql: Sql, started: int) -> None:
     """What was forgotten after the compaction started may still be in a snapshot, so it stays pending."""
     [(first,)] = sql.rows("SELECT min(time) FROM tombstones WHERE time >= ?", started)
+    sql.set_fact(_COMPACTION_FACT, " ".join([str(last_compaction(sql)[0] + 1), *orgs_with_erasures(sql)]))
     sql.set_fact(_ERASURE_FACT, str(first or ""))
+
+
+def last_compaction(sql: Sql) -> tuple[int, list[str]]:
+    """Its number, and the organisations whose snapshots every replica must delete for it."""
+    number, *orgs = sql.fact(_COMPACTION_FACT).split() or ["0"]
+    return int(number), orgs
 
 
 def withdrawn_since(sql: Sql, org: str, change: int) -> list[int]:
@@ -196,10 +206,11 @@ def serials_since(sql: Sql, org: str, change: int, now: int) -> list[int]:
     return [serial for (serial,) in sql.rows(query, org, change, now)]
 
 
-def recallable(sql: Sql, org: str, now: int, changes: range, serials: range = range(NEVER)) -> list[Stored]:
+def recallable(sql: Sql, org: str, now: int, changes: range, serials: range | None = None) -> list[Stored]:
     """The recallable memories whose last change and serial are in these ranges."""
-    within = "change >= ? AND change < ? AND serial >= ? AND serial < ?"
-    bounds = changes.start, changes.stop, serials.start, serials.stop
+    # Given both, `+ 0` leaves PostgreSQL only the index on serials, which is the narrower range.
+    within = "change + 0 BETWEEN ? AND ? AND serial BETWEEN ? AND ?" if serials else "change BETWEEN ? AND ?"
+    bounds = [bound for each in (changes, serials) if each is not None for bound in (each.start, each.stop - 1)]
     rows = sql.rows(f"SELECT {STORED} FROM memories WHERE org = ? AND {within} AND {RECALLABLE}", org, *bounds, now)
     return [to_stored(row) for row in rows]
 

@@ -1,4 +1,9 @@
-"""The tables. No column is null, and none has a constraint: one writer at a time keeps them consistent."""
+"""The tables. No column is null, and none has a constraint: an organisation has one writer at a time."""
+
+import re
+
+from hived.errors import StartupError
+from hived.store.database import Sql
 
 FORMAT_VERSION = 1
 
@@ -10,10 +15,12 @@ _SOURCE_COLUMNS = "id TEXT, kind TEXT, reference TEXT, base_url TEXT, label TEXT
 TABLES = f"""
 CREATE TABLE IF NOT EXISTS facts (name TEXT, value TEXT);
 
+-- `change` and `vault_change` rise with each commit that changes its memories or its vaults, so replicas can follow.
 CREATE TABLE IF NOT EXISTS orgs (
     id TEXT, name TEXT, create_time BIGINT, allowance BIGINT, writes BIGINT, writes_reset_time BIGINT,
     change BIGINT, counter BIGINT,
-    min_importance INTEGER, low_days INTEGER, medium_days INTEGER, high_days INTEGER
+    min_importance INTEGER, low_days INTEGER, medium_days INTEGER, high_days INTEGER,
+    vault_change BIGINT
 );
 
 CREATE TABLE IF NOT EXISTS keys (
@@ -52,4 +59,23 @@ CREATE TABLE IF NOT EXISTS vault_documents (org TEXT, source TEXT, path TEXT, di
 
 -- `passage` is a digest of the text that was embedded, so a vector outlives edits to the rest of its source.
 CREATE TABLE IF NOT EXISTS vault_vectors (org TEXT, source TEXT, passage BIGINT, model BIGINT, vector BYTEA {LONG});
+
+-- An organisation's place in a workspace, as JSON: its secret keys, and the members and sources that it has verified.
+CREATE TABLE IF NOT EXISTS workspaces (org TEXT, membership TEXT {LONG});
+
+-- Changes to the vault list that the relay has yet to show back.
+CREATE TABLE IF NOT EXISTS workspace_outbox (org TEXT, number BIGINT, id TEXT, change TEXT {LONG});
+
+-- The sources that belong to a workspace's list, and the name of the member that added each.
+CREATE TABLE IF NOT EXISTS vault_shares (org TEXT, source TEXT, member TEXT);
 """
+
+NAMES = re.findall(r"CREATE TABLE IF NOT EXISTS (\w+)", TABLES)
+
+
+def check_format(sql: Sql, store: str) -> None:
+    if (version := int(sql.fact("format"))) > FORMAT_VERSION:
+        raise StartupError(
+            f"{store} has format {version}, and this hived reads formats up to {FORMAT_VERSION}. "
+            "It was left untouched. Upgrade hived."
+        )

@@ -7,6 +7,29 @@ from hived.store.memories import STORED, to_stored
 _STALE = "model <> ? AND state <> 'superseded'"
 
 
+def fingerprint(sql: Sql) -> str:
+    """That of the model that the store is for, or the empty string if no daemon has served it."""
+    return sql.fact("fingerprint")
+
+
+def model_name(sql: Sql) -> str:
+    return sql.fact("model")
+
+
+def adopt_model(sql: Sql, name: str, its_fingerprint: str) -> None:
+    for fact, value in (("model", name), ("fingerprint", its_fingerprint), ("stale_vectors", "maybe")):
+        sql.set_fact(fact, value)
+
+
+def may_be_stale(sql: Sql) -> bool:
+    """Saves a start from reading every memory to find that out."""
+    return bool(sql.fact("stale_vectors"))
+
+
+def note_none_stale(sql: Sql) -> None:
+    sql.set_fact("stale_vectors", "")
+
+
 def count_stale(sql: Sql, model: int) -> dict[str, int]:
     """How many memories of each organisation have vectors from another model."""
     return dict(sql.rows(f"SELECT org, count(*) FROM memories WHERE {_STALE} GROUP BY org", model))

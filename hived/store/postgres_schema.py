@@ -1,0 +1,58 @@
+"""The tables as PostgreSQL holds them: in the schema `hived`, with an index for each way that rows are looked up."""
+
+import re
+
+from hived.errors import StartupError
+from hived.store.database import Sql
+from hived.store.schema import FORMAT_VERSION, LONG, NAMES, TABLES, check_format
+
+_OLDEST_SERVER = 14
+
+# Names and ids sort by their bytes, as in DuckDB. Content keeps the database's collation, by which `lower` works.
+_TABLES = re.sub(r"(?<!content )\bTEXT\b", 'TEXT COLLATE "C"', TABLES.replace(LONG, ""))
+_PRIMARY_KEYS = {"orgs": "id", "keys": "secret_hash", "memories": "org, serial", "receipts": "org, request"}
+_INDEXES = {
+    "facts": ["name"],
+    "orgs": ["name"],
+    "keys": ["org"],
+    "memories": ["org, id", "org, slot", "org, history_id", "org, change", "org, written", "org, source_ref, written"],
+    "tombstones": ["org, change", "time"],
+    "receipts": ["time"],
+    "vault_documents": ["org, source"],
+    "vault_vectors": ["org, source, passage"],
+}
+# ANALYZE would copy samples of these into PostgreSQL's own tables, where no compaction erases them.
+_UNSAMPLED = re.compile(r"(\w+) (?:TEXT|BYTEA)\b")
+
+
+def exists(sql: Sql) -> bool:
+    return bool(sql.rows("SELECT 1 FROM pg_tables WHERE schemaname = 'hived' AND tablename = 'facts'"))
+
+
+def check(sql: Sql) -> None:
+    check_format(sql, "The PostgreSQL store")
+
+
+def create(sql: Sql) -> None:
+    [(version, encoding, lowered)] = sql.rows(
+        "SELECT current_setting('server_version_num'), current_setting('server_encoding'), lower(?)", "É"
+    )
+    if int(version) < _OLDEST_SERVER * 10_000:
+        raise StartupError(f"hived needs PostgreSQL {_OLDEST_SERVER} or later.")
+    if encoding != "UTF8" or lowered != "é":
+        raise StartupError(
+            "hived needs a database whose encoding and locale are UTF-8. Make one with "
+            "`CREATE DATABASE hived TEMPLATE template0 ENCODING 'UTF8' LOCALE 'C.UTF-8'`."
+        )
+    # IF NOT EXISTS would ask for the right to create one, even where an administrator has made it.
+    if not sql.rows("SELECT 1 FROM pg_namespace WHERE nspname = 'hived'"):
+        sql.run("CREATE SCHEMA hived")
+    sql.run(_TABLES)
+    for table, definition in zip(NAMES, TABLES.split("CREATE TABLE")[1:], strict=True):
+        if key := _PRIMARY_KEYS.get(table):
+            sql.run(f"ALTER TABLE {table} ADD PRIMARY KEY ({key})")
+        for columns in _INDEXES.get(table, ["org"]):
+            sql.run(f"CREATE INDEX ON {table} ({columns})")
+        for column in set(_UNSAMPLED.findall(definition)) - {"org", "id", "history_id", "state", "kind"}:
+            sql.run(f"ALTER TABLE {table} ALTER {column} SET STATISTICS 0")
+    sql.set_fact("format", str(FORMAT_VERSION))
