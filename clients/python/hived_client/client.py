@@ -5,20 +5,22 @@ import copy
 import logging
 import os
 import time
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
 
 import grpc
 
+from hived_client import failover
 from hived_client.admin import AdminMethods
 from hived_client.calls import Pages
 from hived_client.connection import DEFAULT_ADDRESS, Connection
 from hived_client.errors import HivedError, InvalidArgument, Unauthenticated, from_rpc_error
 from hived_client.memories import MemoryMethods
 from hived_client.methods import METHODS, Method, Request
-from hived_client.retries import Attempts
+from hived_client.retries import Attempts, is_repeatable
 from hived_client.vaults import VaultMethods
+from hived_client.workspaces import WorkspaceMethods
 
 _NOTHING = {"empty_reason": "unavailable"}
 # What an agent's run can go on without, and the fields of the reply that it gets instead. Forgetting is not here:
@@ -35,12 +37,12 @@ def _log_failure(method: str, error: HivedError) -> None:
     logging.getLogger("hived_client").warning("hived: %s failed, and the run goes on: %s", method, error)
 
 
-class _BaseClient(MemoryMethods, VaultMethods, AdminMethods):
+class _BaseClient(MemoryMethods, VaultMethods, WorkspaceMethods, AdminMethods):
     _library: Any
 
     def __init__(
         self,
-        address: str | None = None,
+        address: str | Sequence[str] | None = None,
         api_key: str | None = None,
         *,
         timeout: float | None = None,
@@ -52,7 +54,7 @@ class _BaseClient(MemoryMethods, VaultMethods, AdminMethods):
         on_error: Callable[[str, HivedError], None] = _log_failure,
     ) -> None:
         """
-        address: HOST:PORT. By default HIVED_GRPC, or 127.0.0.1:7420.
+        address: HOST:PORT, or several replicas' in a list or with commas. By default HIVED_GRPC, or 127.0.0.1:7420.
         api_key: by default HIVED_API_KEY.
         timeout: seconds for a call with its retries. By default 30, and 600 for bulk work.
         retries: how many more attempts a call may get, where repeating it is harmless.
@@ -65,11 +67,13 @@ class _BaseClient(MemoryMethods, VaultMethods, AdminMethods):
         ca_file = ca_file or env("HIVED_CA_FILE")
         if tls is None:
             tls = bool(ca_file) or env("HIVED_TLS", "").lower() in ("1", "true")
-        self.address = address or env("HIVED_GRPC") or DEFAULT_ADDRESS
-        if self.address.startswith(("http://", "https://")):
+        address = address or env("HIVED_GRPC") or DEFAULT_ADDRESS
+        self.address = address if isinstance(address, str) else ",".join(address)
+        addresses = dict.fromkeys(each.strip() for each in self.address.split(","))
+        if any(not each or each.startswith(("http://", "https://")) for each in addresses):
             raise InvalidArgument(f"address: expected the gRPC port as HOST:PORT, such as {DEFAULT_ADDRESS}.")
-        self._connection = Connection(self._library, self.address, tls, ca_file, server_name)
-        self._metadata = _bearer(env("HIVED_API_KEY", "") if api_key is None else api_key)
+        self._connections = [Connection(self._library, each, tls, ca_file, server_name) for each in addresses]
+        self._use_key(env("HIVED_API_KEY", "") if api_key is None else api_key)
         self._timeout = timeout
         self._retries = retries
         self._fail_soft = fail_soft
@@ -85,15 +89,23 @@ class _BaseClient(MemoryMethods, VaultMethods, AdminMethods):
     ) -> Self:
         """A client on the same connection, with other options. Closing either closes both."""
         other = copy.copy(self)
-        other._metadata = self._metadata if api_key is None else _bearer(api_key)
+        if api_key is not None:
+            other._use_key(api_key)
         other._timeout = self._timeout if timeout is None else timeout
         other._retries = self._retries if retries is None else retries
         other._fail_soft = self._fail_soft if fail_soft is None else fail_soft
         return other
 
-    def _prepare(self, method: Method, request: Request) -> tuple[Any, bytes, Attempts]:
-        body = method.encode(method.build(request))
-        return self._connection.stub(method), body, Attempts(method, self._timeout, self._retries)
+    def _use_key(self, api_key: str) -> None:
+        self._metadata = _bearer(api_key)
+        self._connections = failover.in_order_for(api_key, self._connections)
+
+    def _must_find_replica(self, method: Method) -> bool:
+        """A call that cannot be repeated gets one attempt, so a harmless one goes first to find a replica that is up."""
+        return len(self._connections) > 1 and not is_repeatable(method)
+
+    def _attempts(self, method: Method) -> Attempts:
+        return Attempts(method, self._timeout, self._retries, self._connections)
 
     def _soften(self, method: Method, request: Request, error: HivedError) -> Any:
         if not (self._fail_soft and method.name in _SOFT_REPLIES):
@@ -122,12 +134,16 @@ class Client(_BaseClient):
         """Calls any RPC by name, with its request message or a mapping of that message's fields."""
         method = METHODS[name]
         try:
-            stub, body, attempts = self._prepare(method, request)
+            body = method.encode(method.build(request))
+            if self._must_find_replica(method):
+                self.call("GetStatus", {})
+            attempts = self._attempts(method)
             while True:
+                stub = attempts.connection.stub(method)
                 try:
-                    return stub(body, timeout=attempts.time_left_s(), metadata=self._metadata)
+                    return attempts.answered(stub(body, timeout=attempts.time_left_s(), metadata=self._metadata))
                 except grpc.RpcError as failure:
-                    time.sleep(attempts.wait_after(from_rpc_error(failure, self.address)))
+                    time.sleep(attempts.wait_after(from_rpc_error(failure, attempts.connection.address)))
         except HivedError as error:
             return self._soften(method, request, error)
 
@@ -139,7 +155,8 @@ class Client(_BaseClient):
             token = page.next_page_token
 
     def close(self) -> None:
-        self._connection.channel.close()
+        for connection in self._connections:
+            connection.channel.close()
 
     def __enter__(self) -> Self:
         return self
@@ -157,12 +174,16 @@ class AsyncClient(_BaseClient):
         """Calls any RPC by name, with its request message or a mapping of that message's fields."""
         method = METHODS[name]
         try:
-            stub, body, attempts = self._prepare(method, request)
+            body = method.encode(method.build(request))
+            if self._must_find_replica(method):
+                await self.call("GetStatus", {})
+            attempts = self._attempts(method)
             while True:
+                stub = attempts.connection.stub(method)
                 try:
-                    return await stub(body, timeout=attempts.time_left_s(), metadata=self._metadata)
+                    return attempts.answered(await stub(body, timeout=attempts.time_left_s(), metadata=self._metadata))
                 except grpc.RpcError as failure:
-                    await asyncio.sleep(attempts.wait_after(from_rpc_error(failure, self.address)))
+                    await asyncio.sleep(attempts.wait_after(from_rpc_error(failure, attempts.connection.address)))
         except HivedError as error:
             return self._soften(method, request, error)
 
@@ -175,7 +196,8 @@ class AsyncClient(_BaseClient):
             token = page.next_page_token
 
     async def close(self) -> None:
-        await self._connection.channel.close()
+        for connection in self._connections:
+            await connection.channel.close()
 
     async def __aenter__(self) -> Self:
         return self

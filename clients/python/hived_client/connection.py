@@ -18,6 +18,7 @@ class Connection:
     ) -> None:
         """`library` is `grpc` or `grpc.aio`."""
         self.address = address
+        self.rests_until = 0.0  # After a failure, other replicas are preferred until this monotonic time.
         self._library = library
         self._server_name = server_name
         self._credentials = None
@@ -35,6 +36,11 @@ class Connection:
             # A restarted daemon is found within a second, where the default waits up to two minutes.
             ("grpc.initial_reconnect_backoff_ms", 100),
             ("grpc.max_reconnect_backoff_ms", 1000),
+            # A machine that has vanished fails a call within seconds, so that another can be tried. The first of these
+            # limits connecting; the others set how long sent data may go unacknowledged.
+            ("grpc.min_reconnect_backoff_ms", 5_000),
+            ("grpc.keepalive_time_ms", 600_000),
+            ("grpc.keepalive_timeout_ms", 10_000),
             ("grpc.use_local_subchannel_pool", 1),
             # Otherwise http_proxy would carry the key off this machine.
             ("grpc.enable_http_proxy", int(not is_loopback(self.address))),
