@@ -114,5 +114,5 @@ if __name__ == "__main__":
     if arguments.load:
         load()
     else:
-        for name in ("development", "held_out", "harnesses"):
+        for name in runs.SETS:
             score(name, arguments.show)

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from hived.cli.connection import connected
-from hived.cli.options import dry_run_option, encoding_option, file_argument, given, origin_options, reading
+from hived.cli.options import dry_run_option, encoding_option, file_argument, given, origin_options, placing, reading
 from hived.cli.output import counted, remark, remark_on_masking, show, table
 from hived.files.transcript import read_transcript
 from hived_client import Client
@@ -21,11 +21,12 @@ def ingest(hive: Client, file: str, encoding: str, dry_run: bool, **origin: Any)
     """Learn from the transcript of a finished run.
 
     FILE, or - for standard input, holds OpenAI or Anthropic messages: as a JSON array, as an object with
-    `messages`, or one a line.
+    `messages`, or one a line. The logs of Claude Code, Codex, OpenHands and SWE-agent are read as they are.
     """
     with reading(file) as source:
-        run = read_transcript(source, encoding)
-    reply = hive.ingest_session(**run | given(origin), dry_run=dry_run)
+        run, places = read_transcript(source, encoding)
+        with placing("messages", places):
+            reply = hive.ingest_session(**run | given(origin), dry_run=dry_run)
     show(reply, table("id kind imp content", ((m.id, m.kind, m.importance, m.content) for m in reply.memories)))
     if reply.fallback_reason:
         remark(f"The operator's model failed, so the rules ran instead: {reply.fallback_reason}")

@@ -1,7 +1,8 @@
 """The options that several commands share. Each is named for its field in the API, and the daemon checks its value."""
 
+import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import IO, Any
@@ -53,6 +54,19 @@ def reading(file: str) -> Iterator[IO[bytes]]:
     except InvalidArgument as error:
         name = "standard input" if file == "-" else file
         raise InvalidArgument(f"{name}: {error} Nothing was stored.") from None
+
+
+@contextmanager
+def placing(field: str, places: Sequence[str]) -> Iterator[None]:
+    """Where the daemon refuses an item of a request's list, names the item's place in the file instead."""
+    from hived_client import InvalidArgument as Refused
+
+    try:
+        yield
+    except Refused as error:
+        raise InvalidArgument(
+            re.sub(rf"^{field}\[(\d+)\](?:\.|: )", lambda at: f"{places[int(at[1])]}: ", str(error))
+        ) from None
 
 
 def _moment(text: str) -> datetime:

@@ -3,7 +3,6 @@
 import gzip
 import os
 import pickle
-import re
 import sys
 import tempfile
 from collections import deque
@@ -20,13 +19,13 @@ import click
 
 from hived import errors
 from hived.cli.connection import connected
-from hived.cli.options import dry_run_option, encoding_option, file_argument, given, label_options, reading
+from hived.cli.options import dry_run_option, encoding_option, file_argument, given, label_options, placing, reading
 from hived.cli.output import counted, printable, remark, show
 from hived.files.formats import READERS, WRITERS, format_of
 from hived.files.records import RecordReader
 from hived.files.text import read_lines
 from hived.files.times import DATE_ORDERS, TimeReader
-from hived_client import Client, HivedError, InvalidArgument
+from hived_client import Client, HivedError
 from hived_client.v1.memory_pb2 import ImportRequest, ImportResponse, Memory
 
 _BATCH_MEMORIES = 500
@@ -42,11 +41,8 @@ class _Batch:
 
     def send(self, hive: Client, *, dry_run: bool) -> ImportResponse:
         self.request.dry_run = dry_run
-        try:
+        with placing("memories", self.places):
             reply: ImportResponse = hive.call("Import", self.request)
-        except InvalidArgument as error:
-            message = re.sub(r"^memories\[(\d+)\](?:\.|: )", lambda at: f"{self.places[int(at[1])]}: ", str(error))
-            raise errors.InvalidArgument(message) from None
         return reply
 
     def depends_on_order(self) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from posixpath import basename
 
-from hived.transcripts import files
+from hived.transcripts import files, scripts
 from hived.transcripts.edits import Edit
 from hived.transcripts.shell import Effect, Part
 from hived.transcripts.steps import Step
@@ -32,7 +32,7 @@ def scratch_files(steps: Sequence[Step], ask: str) -> set[str]:
     scratch: set[str] = set()
     for step in steps:
         written = [edit.path for edit in step.edits if edit.whole]
-        written += [part.path for part in step.parts if part.words[0] not in ("sed", "perl")]
+        written += [part.path for part in step.parts if not (part.words[0] == "sed" or part.is_ad_hoc)]
         for path in written:
             if (name := basename(path)) and name not in seen and name not in ask:
                 made.add(name)
@@ -45,26 +45,44 @@ def scratch_files(steps: Sequence[Step], ask: str) -> set[str]:
     return scratch
 
 
+def mark_patch_scripts(steps: Sequence[Step]) -> None:
+    """Running a script that edits files is a change to those files. The script may have been written earlier."""
+    sources: dict[str, str] = {}
+    for step in steps:
+        sources |= {basename(edit.path): edit.new for edit in step.edits if edit.whole}
+        for index, part in enumerate(step.parts):
+            if part.path:
+                sources[basename(part.path)] = part.body
+            elif part.is_ad_hoc and (made := scripts.edits_by(source := sources.pop(part.script, part.body))):
+                step.parts[index] = replace(part, effect=Effect.CHANGE, path=made[0].path, body=source)
+
+
 def mark_trial_runs(steps: Sequence[Step], scratch: set[str]) -> None:
     """Running a script that the agent has just repaired or written is a check, whatever verb its name holds."""
     touched = {name for name in scratch if not name.startswith(("fix", "patch", "apply"))}
     for step in steps:
-        step.parts = [replace(part, effect=Effect.CHECK) if part.script in touched else part for part in step.parts]
+        step.parts = [
+            replace(part, effect=Effect.CHECK) if part.script in touched and not part.path else part
+            for part in step.parts
+        ]
         paths = [edit.path for edit in step.edits if not edit.whole]
         paths += [part.words[-1] for part in step.parts if part.words[0] in ("chmod", "sed", "dos2unix")]
         touched |= {name for path in paths if (name := basename(path)) and name not in scratch}
 
 
 def made_by(step: Step, scratch: set[str]) -> list[Change]:
-    acts: list[Edit | Part] = [edit for edit in step.edits if not edit.undo]
-    acts += [part for part in step.parts if part.effect is Effect.CHANGE]
+    acts: list[Edit | Part] = [edit for edit in step.edits if not (edit.undo or edit.only_debugs)]
+    for part in step.parts:
+        if part.effect is Effect.CHANGE:
+            acts += (part.is_ad_hoc and scripts.edits_by(part.body)) or [part]
     return [Change(step, act) for act in acts if not _is_housekeeping(act, scratch)]
 
 
 def _is_housekeeping(act: Edit | Part, scratch: set[str]) -> bool:
     if isinstance(act, Part) and act.words[0] in ("rm", "chmod", "cp"):
         paths = act.words[1:] if act.words[0] == "rm" else act.words[-1:]
-        return all(basename(path) in scratch or files.is_leftover(path) for path in paths)
+        is_backup = act.words[0] == "cp" and len(act.words) > 2 and act.words[2].startswith(act.words[1])
+        return is_backup or all(basename(path) in scratch or files.is_leftover(path) for path in paths)
     return basename(act.path) in scratch
 
 

@@ -33,7 +33,8 @@ def key(probe: Part) -> Key:
         )
         return _TESTS, next(selected, "").partition("::")[0].lstrip("./")
     program = re.sub(r"[\d.]+$", "", probe.words[0])
-    return (program, probe.script) if probe.script else (program, *(word.rstrip("/") for word in probe.words[1:4]))
+    named = [word for word in probe.words[1:] if not word.startswith("$")]
+    return (program, probe.script) if probe.script else (program, *(word.rstrip("/") for word in named[:3]))
 
 
 def latest_run(runs: dict[Key, Step], probe: Part) -> Step | None:

@@ -13,12 +13,14 @@ _NEW = ("new_str", "new_string", "newString", "new_text", "newText", "replace", 
 _WHOLE = ("file_text", "content", "contents", "text", "code_edit")
 _EDITOR = re.compile(r"(?i)edit|write|replace|insert|create(?:_?file)?$|patch|append|save")
 _PATCHED_FILE = re.compile(r"(?m)^(?:\*\*\* (Update|Add|Delete) File: |\+\+\+ (?:b/)?)(\S+).*\n?")
+REPLACEMENT = re.compile(r"(?ms)^[<-]{5,9} SEARCH[^\n]*+\n(.*?)(?:^={5,9} *\n(.*?)(?:^([>+]{5,9}) REPLACE|\Z)|\Z)")
 _LINE_EDIT = re.compile(r"(?s)edit(?: (\d+):(\d+))?[^\n'\"]*\n(.*?)(?:\nend_of_edit|\nEOF|\Z)")
 _SHOWN_FILE = re.compile(r"\[File: (\S+) \(\d+ lines")
 _DEFINITION = re.compile(
     r"(?m)^(?: *+\d++[:\t→]|@@)?[ \t]*+(?:(?:export|default|async|pub|static)\s+)*(?:def|function|fn"
     r"|func(?: \([^)\n]*\))?) (\w+)"
 )
+_DEBUGGING = re.compile(r"(?i)(?:print|console\.log|fmt\.Print\w*|println!|puts)\W+f?\W*debug")
 _COMMENT = ("#", "//", "/*", "* ", '"""', "<!--")
 _IMPORT = ("import ", "from ", "use ", "#include", "require ")
 
@@ -38,13 +40,18 @@ class Edit:
         old, new = ([line.strip() for line in text.splitlines()[:400]] for text in (self.old, self.new))
         return _first_of_substance(old, set(new)), _first_of_substance(new, set(old))
 
+    @property
+    def only_debugs(self) -> bool:
+        changed = set(map(str.strip, self.old.splitlines())) ^ set(map(str.strip, self.new.splitlines()))
+        return bool(changed) and all(_DEBUGGING.match(line) for line in changed if line)
+
     def added_lines(self) -> list[str]:
         old = {line.strip() for line in self.old.splitlines()}
         return [line for line in map(str.strip, self.new.splitlines()[:400]) if line not in old and _substantial(line)]
 
 
 def _substantial(line: str) -> bool:
-    return any(map(str.isalnum, line)) and not line.startswith(_COMMENT)
+    return any(map(str.isalnum, line)) and not (line.startswith(_COMMENT) or _DEBUGGING.match(line))
 
 
 def _first_of_substance(lines: list[str], others: set[str]) -> str:
@@ -58,6 +65,8 @@ def from_call(tool: str, arguments: Mapping[str, Any]) -> list[Edit]:
 
     path, verb = given(_PATH) or "", given(("command",)) or tool
     if patch := given(("patch", "diff", "input")):
+        if blocks := REPLACEMENT.findall(patch):
+            return [Edit(path, old, new) for old, new, end in blocks if end]
         return from_patch(patch, path) if "patch" in tool or "*** Begin Patch" in patch or path else []
     if (not _EDITOR.search(tool) and tool != "file_change") or verb == "view" or "todo" in tool.lower():
         return []

@@ -46,7 +46,7 @@ class _Statement(BaseModel):
     model_config = ConfigDict(json_schema_extra={"additionalProperties": False})
     kind: Literal["resolution", "command", "error", "context", "learning"]
     content: str
-    messages: list[int] = Field(json_schema_extra={"maxItems": 12})
+    messages: list[int] = Field(json_schema_extra={"minItems": 1, "maxItems": 12})
 
 
 class _Answer(BaseModel):

@@ -44,6 +44,7 @@ class Outcome:
 
 
 def outcome(problem: Problem) -> Outcome:
+    changes.mark_patch_scripts(problem.steps)
     scratch = changes.scratch_files(problem.steps, problem.ask.text)
     changes.mark_trial_runs(problem.steps, scratch)
     steps = list(_steps_that_tell(problem))
@@ -100,7 +101,12 @@ class _Walk:
         # A change that failed before is its own check: the deploy now goes through.
         retried = probe and earlier and earlier.failed and self._pending and not probe.activates
         made = changes.made_by(step, self._scratch)
-        lost = [change for change in made if (step.failed or retried) and (change.act is probe or step.edits)]
+        lost = [
+            change
+            for change in made
+            if (step.failed or retried)
+            and (change.act is probe or step.edits or (probe and probe.path == change.path != ""))
+        ]
         self._outcome.attempts += lost if step.failed else []
         if made := [change for change in made if change not in lost]:
             # An edit that seemed to do nothing may only have needed a restart.
@@ -207,7 +213,7 @@ class _Walk:
         failing = [check for check in latest.values() if self._counts_against(check)]
         persists = any((before := self._checks[check]) and checks.persists(before, check) for check in failing)
         # A new failure may be no fault at all, such as bad input now refused. The agent then signs off.
-        result.refuted = denied or (not excused if persists else bool(failing) and not self._signed_off(failing[-1]))
+        result.refuted = denied or (bool(failing) and not excused and (persists or not self._signed_off(failing[-1])))
         if self._pending and not result.refuted:
             proof = next(
                 (check for check in proofs if not failing or (excused and not persists) or self._checks[check]), None
@@ -244,15 +250,15 @@ class _Walk:
         """Whether the talk after the last change claims success, puts failures down to something else, or gives up."""
         made = self._pending + self._doubted + [fix.changes[-1] for fix in self._outcome.fixes]
         closing = [
-            said.text for said in self._problem.said_between(max((c.step.number for c in made), default=0) + 1)[-2:]
+            prose.without_conditions(said.text)
+            for said in self._problem.said_between(max((c.step.number for c in made), default=0) + 1)[-2:]
         ]
-        verdicts = [
-            (bool(prose.SUCCESS.search(text)), prose.NO_EFFECT.search(text) or prose.GIVING_UP.search(text))
-            for text in closing
-        ]
-        claimed, doubt = next((verdict for verdict in reversed(verdicts) if any(verdict)), (False, None))
-        excused = claimed and any(prose.EXCUSE.search(text) for text in closing)
+        # A cure that output has shown stands, though the agent cannot explain all of it.
+        doubts = [prose.NO_EFFECT, prose.GIVING_UP] + [prose.UNEXPLAINED] * bool(self._pending or self._symptoms)
+        verdicts = [(bool(prose.SUCCESS.search(text)), any(cue.search(text) for cue in doubts)) for text in closing]
+        claimed, doubt = next((verdict for verdict in reversed(verdicts) if any(verdict)), (False, False))
+        excused = (claimed or not doubt) and any(prose.EXCUSE.search(text) for text in closing)
         cut_off = any(
             prose.GIVING_UP.search(step.output.text[:200]) for step in self._problem.steps[-1:] if not step.effect
         )
-        return claimed, excused, not claimed and bool(doubt or cut_off)
+        return claimed, excused, not claimed and (doubt or cut_off)

@@ -1,4 +1,4 @@
-"""Finds the calls that an agent without tool calls writes into its text: code fences and XML tags. Pure.
+"""Finds the calls that an agent without tool calls writes into its text: code fences, tags and edit blocks. Pure.
 
 Every pattern that waits for a closing mark also ends at the end of the text, which keeps it linear.
 """
@@ -6,13 +6,26 @@ Every pattern that waits for a closing mark also ends at the end of the text, wh
 import re
 from collections.abc import Iterator
 
+from hived.transcripts import messages
+from hived.transcripts.edits import REPLACEMENT
 from hived.transcripts.messages import Event
 
+EDIT_BLOCK = "edit_block"
+
 _SHELLS = {"bash", "sh", "shell", "zsh", "console", "terminal", "shell-session", "powershell", "cmd", "sql"}
-_FENCE = re.compile(r"(?ms)^[ \t]*```[ \t]*+([\w+-]*+)[^\n`]*+\n(.*?)(?:^[ \t]*```|```[ \t]*$|\Z)")
+# A fence may be glued to the sentence before it, and a shell's first command to the fence.
+_FENCE = re.compile(
+    r"(?ms)(?:^|(?<=[.:!?]))[ \t]*+```[ \t]*+([\w+-]*+)(?:(?<=sh) ++(?![\n{]|[a-z]+=)|[^\n`]*+\n)"
+    r"(.*?)(?:^[ \t]*```|```[ \t]*$|\Z)"
+)
+_FENCE_MARK = re.compile(r"(?m)^```.*")
 _FUNCTION = re.compile(r"(?s)<function=([\w.-]+)>(.*?)(?:</function>|\Z)")
 _PARAMETER = re.compile(r"(?s)<parameter=(\w+)>\n?(.*?)(?:\n?</parameter>|\Z)")
 _COMMAND = re.compile(r"(?s)<(command|execute_bash|execute|bash)>(.*?)(?:</\1>|\Z)")
+_JSON_CALL = re.compile(r"(?s)<tool_call>(.*?)(?:</tool_call>|\Z)")
+_ACTION = re.compile(r"(?s)(?:\A|\n)Action: *([\w.-]++) *\nAction Input:(.*?)(?:\nObservation:(.*?))?(?=\nThought:|\Z)")
+_FILE_NAME = re.compile(r"(?m)(?:^|<path>)[`*# ]*+((?=[\w/-]*+\.\w|[\w/]*file\b)[\w./-]++)(?:</path>|[`*: ]*$)")
+_RAN = re.compile(r"(?s)\AI ran this command:\s++(.*?)\nAnd got this output:(.*)")
 _PROMPT = re.compile(r"(?m)^(?:[\w.-]{1,40}@[\w.:~/-]{1,120}[$#]|\$) ")
 
 
@@ -31,9 +44,45 @@ def inline_calls(said: Event) -> list[Event]:
     if functions := _FUNCTION.findall(text):
         calls = [Event(number, "call", tool=tool, arguments=dict(_PARAMETER.findall(body))) for tool, body in functions]
         return [Event(number, "assistant", _FUNCTION.sub("", text)), *calls]
+    if bodies := _JSON_CALL.findall(text):
+        calls = [messages.call(number, messages.as_mapping(body.strip())) for body in bodies]
+        return [Event(number, "assistant", _JSON_CALL.sub("", text)), *calls]
+    if REPLACEMENT.search(text):
+        return list(_edit_blocks(number, text))
+    if _ACTION.search(text):
+        return list(_actions(number, text))
     if commands := _COMMAND.findall(text):
         return [Event(number, "assistant", _COMMAND.sub("", text)), *(_shell(number, body) for _, body in commands)]
     return list(_around_fences(number, text))
+
+
+def reported_call(said: Event) -> list[Event]:
+    """A command that the user ran unasked, as Aider reports it."""
+    match = _RAN.match(said.text)
+    return [_shell(said.number, match[1]), Event(said.number, "result", match[2])] if match else []
+
+
+def _edit_blocks(number: int, text: str) -> Iterator[Event]:
+    """The file's name stands above its first block."""
+    path, done = "", 0
+    for block in REPLACEMENT.finditer(text):
+        above = text[done : block.start()]
+        path, done = [path, *_FILE_NAME.findall(above[-300:])][-1], block.end()
+        yield Event(number, "assistant", _FILE_NAME.sub("", _FENCE_MARK.sub("", above)))
+        yield Event(number, "call", tool=EDIT_BLOCK, arguments={"path": path, "diff": block[0]})
+    yield Event(number, "assistant", _FENCE_MARK.sub("", text[done:]))
+
+
+def _actions(number: int, text: str) -> Iterator[Event]:
+    """ReAct's Action, Action Input and Observation."""
+    done = 0
+    for action in _ACTION.finditer(text):
+        yield Event(number, "assistant", text[done : action.start()])
+        yield Event(number, "call", tool=action[1], arguments=messages.as_mapping(action[2].strip()))
+        if action[3] is not None:
+            yield Event(number, "result", action[3])
+        done = action.end()
+    yield Event(number, "assistant", text[done:])
 
 
 def _around_fences(number: int, text: str) -> Iterator[Event]:

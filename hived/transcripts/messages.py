@@ -4,32 +4,52 @@ Vendors differ in names more than in structure, so a call or a result is known b
 Lines that are none of these, such as a log's own bookkeeping, are passed over.
 """
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import orjson
 
+from hived.errors import InvalidArgument
+
 Role = Literal["system", "user", "assistant", "call", "result"]
 
 _ROLES: dict[str, Role] = {
     "system": "system",
     "developer": "system",
+    "exit": "system",
     "user": "user",
     "human": "user",
     "assistant": "assistant",
     "ai": "assistant",
     "agent": "assistant",
-    "agent_message": "assistant",
+    "gpt": "assistant",
+    "bot": "assistant",
     "model": "assistant",
     "tool": "result",
+    "toolresult": "result",
+    "ipython": "result",
     "function": "result",
     "environment": "result",
     "observation": "result",
 }
-_OUTPUT_FIELDS = ("aggregated_output", "output", "stdout", "stderr", "text", "content", "result", "error", "error_code")
+_TEXT_FIELDS = ("content", "parts", "text", "value", "message", "thought")
+_OUTPUT_FIELDS = (
+    "aggregated_output",
+    "output",
+    "stdout",
+    "stderr",
+    "text",
+    "content",
+    "value",
+    "observation",
+    "result",
+    "error",
+    "error_code",
+)
 _EXIT_FIELDS = ("exit_code", "exitCode", "return_code", "returncode", "returnCode", "exit_status", "rc")
-_ID_FIELDS = ("call_id", "tool_call_id", "tool_use_id", "id")
+_ID_FIELDS = ("call_id", "tool_call_id", "toolCallId", "source_call_id", "tool_use_id", "id")
 
 
 @dataclass(slots=True)
@@ -53,27 +73,46 @@ def events(number: int, message: Mapping[str, Any]) -> Iterator[Event]:
         message.get(mark) for mark in ("isMeta", "isCompactSummary", "is_demo")
     ):
         return
-    for envelope in ("message", "payload", "item", "data"):
+    for envelope in ("message", "payload", "item", "data", "kwargs", "llm_message"):
         if "role" not in message and isinstance(inner := message.get(envelope), dict):
             yield from events(number, inner)
             return
-    if "role" not in message and "source" in message and ("action" in message or "observation" in message):
+    if (
+        "role" not in message
+        and "source" in message
+        and isinstance(message.get("action", message.get("observation")), str)
+    ):
         yield from _openhands(number, message)
         return
-    role = _ROLES.get(str(message.get("role") or message.get("type")).lower())
+    role = _role(number, message)
     if role is None:
         yield from _block(number, None, message)
     elif role == "result" and not _holds_results(message.get("content")):
         yield _result(number, message)
     else:
         # An empty message still counts: it is how a silent command is answered.
-        content = message.get("content") or message.get("parts") or message.get("text") or ""
+        content = next((message[field] for field in _TEXT_FIELDS if message.get(field)), "")
         for block in content if isinstance(content, list) else [content]:
             yield from _block(number, role, block)
-        calls = message.get("tool_calls") or [message.get("function_call")]
-        yield from (
-            _call(number, call) for call in (calls if isinstance(calls, list) else ()) if isinstance(call, dict)
+        calls = message.get("tool_calls") or [message.get("function_call") or message.get("tool_call")]
+        yield from (call(number, one) for one in _objects(calls))
+        yield from (_result(number, one) for one in _objects(as_mapping(message.get("observation")).get("results")))
+
+
+def _role(number: int, message: Mapping[str, Any]) -> Role | None:
+    """None for a line that is no message. One that has text and no known speaker is refused, not lost in silence."""
+    name = next((message[field] for field in ("role", "type", "from", "source") if message.get(field)), "")
+    role = _ROLES.get(re.sub(r"[\W_]|message(?:chunk)?$", "", str(name).lower()))
+    if role is None and (message.get("content") or message.get("tool_calls")) and ("role" in message or not name):
+        raise InvalidArgument(
+            f"messages[{number - 1}].role: {f'{str(name)[:40]!r} is not known' if name else 'is missing'}. "
+            "Give system, user, assistant or tool."
         )
+    return role
+
+
+def _objects(value: Any) -> list[dict[str, Any]]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
 def _holds_results(content: Any) -> bool:
@@ -92,14 +131,14 @@ def _block(number: int, role: Role | None, block: Any) -> Iterator[Event]:
     kind = str(block.get("type"))
     if _is_result(kind):
         yield _result(number, block)
-    elif kind.endswith(("tool_use", "_call", "tool-call")):
-        yield _call(number, block)
+    elif kind.endswith(("tool_use", "_call", "tool-call", "toolCall")):
+        yield call(number, block)
     elif kind in ("command_execution", "file_change"):
         # `codex exec --json` gives a call and its result as one item.
         yield Event(number, "call", call_id=_id(block), tool=kind, arguments=dict(block))
         yield _result(number, block)
     elif isinstance(block.get("functionCall"), dict):
-        yield _call(number, block["functionCall"])
+        yield call(number, block["functionCall"])
     elif isinstance(block.get("functionResponse"), dict):
         yield _result(number, {"output": block["functionResponse"].get("response")})
     elif role and isinstance(block.get("text"), str) and kind != "reasoning" and not block.get("thought"):
@@ -107,10 +146,10 @@ def _block(number: int, role: Role | None, block: Any) -> Iterator[Event]:
 
 
 def _openhands(number: int, event: Mapping[str, Any]) -> Iterator[Event]:
-    arguments = _arguments(event.get("args"))
+    arguments = as_mapping(event.get("args"))
     if "observation" in event:
         yield _result(
-            number, {**_arguments(event.get("extras")), "content": event.get("content"), "id": event.get("cause")}
+            number, {**as_mapping(event.get("extras")), "content": event.get("content"), "id": event.get("cause")}
         )
     elif event["action"] in ("message", "system"):
         role = "system" if event["action"] == "system" else _ROLES.get(str(event["source"]), "system")
@@ -120,14 +159,14 @@ def _openhands(number: int, event: Mapping[str, Any]) -> Iterator[Event]:
         yield Event(number, "call", call_id=_id(event), tool=str(event["action"]), arguments=arguments)
 
 
-def _call(number: int, call: Mapping[str, Any]) -> Event:
-    body = next((call[part] for part in ("function", "custom") if isinstance(call.get(part), dict)), call)
-    given = next((body[part] for part in ("arguments", "input", "args", "action", "operation") if part in body), None)
-    tool = str(body.get("name") or body.get("toolName") or call.get("type"))
-    return Event(number, "call", call_id=_id(call), tool=tool, arguments=_arguments(given))
+def call(number: int, given: Mapping[str, Any]) -> Event:
+    body = next((given[part] for part in ("function", "custom") if isinstance(given.get(part), dict)), given)
+    inputs = next((body[part] for part in ("arguments", "input", "args", "action", "operation") if part in body), None)
+    tool = str(body.get("name") or body.get("toolName") or body.get("function_name") or given.get("type"))
+    return Event(number, "call", call_id=_id(given), tool=tool, arguments=as_mapping(inputs))
 
 
-def _arguments(given: Any) -> dict[str, Any]:
+def as_mapping(given: Any) -> dict[str, Any]:
     decoded = _decoded(given)
     return dict(decoded) if isinstance(decoded, dict) else {"input": given} if given else {}
 

@@ -20,7 +20,8 @@ _TIERS = (
     r"|timed out"
     r"|already in use|too many (?:open|conn|clients)|out of memory|segmentation fault|has expired"
     r"|could not (?:resolve|get)"
-    r"|read-only file|access ?denied|undefined reference|cannot find|deadlock detected|operation not permitted)"
+    r"|read-only file|access ?denied|undefined reference|cannot (?:find|assign|allocate)|deadlock detected"
+    r"|operation not permitted|no route to host|network is unreachable|service not known|quota exceeded)"
     r"|OOMKilled|\bE(?:ACCES|NOENT|RESOLVE|CONN[A-Z]+|ADDRINUSE|NOSPC|MFILE)\b|^E: |^E   +\S"
     r"|^\S+\.\w+:\d+(?::\d+)?: [A-Z]+\d+ ",
     r"\b(?:FAILED|FAIL|ERROR|FATAL|NXDOMAIN|SERVFAIL|NotReady|Evicted|ErrImagePull)\b|CRITICAL[:\]]|\wBackOff\b"
@@ -39,7 +40,7 @@ _RANKS = [re.compile(tier) for tier in _TIERS]
 _HARMLESS = re.compile(
     r"(?i:warn|deprecat|as expected|\bxfail|(?:correctly|expected(?:ly)?) (?:raise|thr|reject|error))"
     r"|(?i:\b(?:0|no|without|zero) (?:failed|failures|errors?)\b)"
-    r"|(?i:\b(?:errors?|failed|failures)(?: \w+)?\"?[:=] *(?:0|null|false|none|\[\]|\"\"))"
+    r"|(?i:\b(?:errors?|failed|failures)(?: \w+)?\"?[:=] *(?:0\b|null|false|none|\[\]|\"\"))"
     r"|PASSED|[✓✅✔]|\.\.\. ok$"
     # Source code, the frames of a stack, and the fine print of an error.
     r"|^(?:\d+[:\t→]\s*|[>+-]\s+)?(?:raise|throw|except|catch|assert|def|class|import|return|if|with)\b"
@@ -54,7 +55,8 @@ _HEALTHY = re.compile(
     r"(?im)\bpass(?:ed|ing)?\b|\bok\b|success|succeeded|\bfixed\b|HTTP/[\d.]+ [23]\d\d|^20\d$|active \(running\)"
     r"|^active$"
     r"|\bhealthy\b"
-    r"|\bRunning\b|\bPONG\b|accepting connections|\bready\b|\bcompleted?\b|\bgreen\b|\bUp \d|[✓✅✔]"
+    r"|\bRunning\b|\bPONG\b|accepting connections|(?<!not )\bconnected\b|listening on"
+    r"|\bready\b|\bcompleted?\b|\bgreen\b|\bUp \d|[✓✅✔]"
 )
 _EXIT_CODE = re.compile(
     r"(?im)^\W{0,2}(?:(?:the )?(?:command|process) (?:completed|finished|exited|failed) with )?(?:exit(?: code"
@@ -64,7 +66,7 @@ _EXIT_CODE = re.compile(
 # What the agent's harness writes around the output.
 _HARNESS = re.compile(
     r"(?m)^(?:\((?:Open file|Current directory): .*|bash-\$ ?|\[(?:Current working directory|Python interpreter): .*"
-    r"|EXECUTION RESULT of .*|(?i:observation|output|stdout|stderr): *|</?(?:output|tool_use_error)>"
+    r"|EXECUTION RESULT of .*|(?i:observation|output|stdout|stderr): *|</?(?:output|tool_use_error|tool_response)>"
     r"|(?:Wall time|Chunk ID|Original token count): .*"
     r"|Your command ran successfully and did not produce any output\.|```\w*)$"
 )
@@ -72,6 +74,7 @@ _COLOUR = re.compile(r"\x1b\[[\d;?]{0,20}[A-Za-z]")
 _STAMP = re.compile(
     r"^(?:E +|#\d+ [\d.]+ |[>✗✕❌×#*-]+ *)"
     r"|^\[?\d{4}[-/]\d\d[-/]\d\d[T ][\d:.,]+(?:Z| ?UTC|[+-][\d:]{4,5})?\]? *(?:\[\d+\] )?"
+    r"|^(?:[^\t]*\t){2}[\dT:.-]{19,}Z (?:##)?"
     r"|^[A-Z][a-z]{2} +\d+ [\d:]{8} (?:\S+ )?(?=\S+:)|(?<=\] )\d+#\d+: (?:\*\d+ )?|(?<=\w)\[\d{2,}\](?=:)"
 )
 _TIMES = re.compile(r"\d[:-]\d[\d:.TZ-]{2,}|\b(?:in|Time:) +[\d.]+ ?m?s\b|\t[\d.]+s\b|0x[\da-f]+")
@@ -121,7 +124,7 @@ def read(text: str, exit_code: int | None = None, *, is_request: bool = False) -
 
 def plain(text: str) -> str:
     """Text as a terminal shows it: no colour codes, and one kind of line end."""
-    return _COLOUR.sub("", text).replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
+    return _COLOUR.sub("", text).replace("\r\n", "\n").replace("\r", "\n").replace("\0", "").lstrip("\ufeff")
 
 
 def clipped(text: str, limit: int) -> str:

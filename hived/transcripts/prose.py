@@ -11,13 +11,15 @@ from hived.transcripts.output import clipped
 
 _SCAFFOLD_TAGS = (
     r"system[-_]reminder|environment_(?:context|details)|user_instructions|instructions|uploaded_files"
-    r"|local-command-\w+"
+    r"|local-command-\w+|bash-(?:input|stdout|stderr)"
     r"|command-(?:name|message|args)|ide_\w+|permissions instructions|turn_aborted|task-notification|thinking|think"
 )
 _SCAFFOLD = re.compile(
     rf"(?is)<({_SCAFFOLD_TAGS})>.*?(?:</\1>|\Z)|--- (?:START OF EXAMPLE|DEMONSTRATION) ---.*?(?:--- END OF \w+ ---|\Z)"
     r"|^(?:# AGENTS\.md instructions|Here is a demonstration|Here's a running example|Caveat: The messages)[^\n]*"
     r"|\[Request interrupted[^\]\n]*\]|\AThis session is being continued from.*|<!--.*?(?:-->|\Z)"
+    r"|\A(?:I have \*added these files|Here are summaries of some files|I added these files to the chat"
+    r"|I committed the changes with git hash|I updated the files\.).*"
 )
 _ISSUE = re.compile(
     r"(?s)<(issue|issue_description|pr_description|problem_statement)>(.*?)(?:</\1>|\Z)"
@@ -28,8 +30,12 @@ _TASK = re.compile(
     r"(?s)<(?:task|user_query)>(.*?)(?:</(?:task|user_query)>|\Z)"
     r"|(?:NEW TASK DESCRIPTION -+|My request for Codex:|\nTask(?: Description)?:)(.*)"
 )
-_SENTENCE_END = re.compile(r"(?<=[.!?。])(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)\s+|\n")
-_DECORATION = re.compile(r"^(?:[#>*•✅-]+ *|\d+[.)] +|(?:THOUGHT|DISCUSSION|Thought|Title):? *)+|\*\*|</?\w+>$")
+_SENTENCE_END = re.compile(
+    r"(?<=[.!?。])(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)\s+|\n|(?<=[a-z]{2}[.!?])(?=[A-Z][a-z]*(?:'\w+)? [a-z]+ )"
+)
+_DECORATION = re.compile(
+    r"^(?:[#>*•✅-]+ *|\d+[.)] +|(?:THOUGHT|DISCUSSION|Thought|Title|Task(?=:)):? *)+|\*\*|</?\w+>$"
+)
 _PLEASANTRY = (
     r"(?:hi|hey|hello|thanks|thank you|great|perfect|excellent|good|nice|cool|ok(?:ay)?|yes|yep|sure|right|ah|aha|hmm"
     r"|awesome"
@@ -47,7 +53,7 @@ _CONVERSATION = re.compile(
 _PLEA = re.compile(
     r"(?i)[,.;—– -]{0,4}(?:(?:can|could) you (?:please )?|please )?(?:help(?: me)?|(?:take|have) a look|look into it"
     r"|investigate|fix(?: it| this| that)?"
-    r"|sort it out|any ideas)(?: and fix(?: it)?)?(?: please)?[.?!]*$"
+    r"|sort it out|any ideas)(?: and fix(?: it)?)?(?: please)?[.?!]*$|(?<=.{20})[,;—–-] *(?:can|could) you .*"
 )
 TROUBLE = re.compile(
     r"(?i)\b(?:fix|bug|fail|error|broke|crash|down\b|wrong|incorrect|issue|problem|slow|stuck|hang|time[sd]? ?outs?"
@@ -63,7 +69,7 @@ _FOLLOW_UP = re.compile(
     r"|^.{0,60}\b(?:still|again|(?:did|does)n't (?:work|help))\b"
 )
 _CAUSES = (
-    re.compile(r"(?i)\broot cause\b|^(?:the )?cause:"),
+    re.compile(r"(?i)\broot cause\b|^(?:the )?cause:|^what was wrong:"),
     re.compile(
         r"(?i)\b(?:because|caused by|due to|which (?:is why|caus|mean|explains)|that's why|causing|culprit)"
         r"|\b(?:issue|problem|bug|cause|reason) (?:is|was|here is)(?! (?:now|fixed|resolved|solved|gone))"
@@ -78,7 +84,8 @@ _CAUSES = (
     ),
 )
 _CAUSE_LABEL = re.compile(
-    r"(?i)^(?:the )?(?:root cause|cause|issue|problem|bug)(?::| (?:is|was)(?::| that|(?: indeed)? caused by)) *"
+    r"(?i)^(?:the )?(?:root cause|cause|issue|problem|bug|what was wrong)"
+    r"(?::| (?:is|was)(?::| that|(?: indeed)? caused by)) *"
 )
 REQUEST = re.compile(
     r"(?i)(?:(?:now|also|then|next|let's) )*(?:(?P<new>add|install|create|write|implement)"
@@ -86,6 +93,21 @@ REQUEST = re.compile(
     r"|remove|delete|rename|move|change|configure|raise|increase|bump|scale|refactor|clean|renew|migrate|give|grant)\b"
     r"|(?:i|we)(?:'d| would)? (?:like|want|need)\b"
 )
+_WISH = re.compile(
+    r"(?i)(?:(?:in|for) \S+,? )?(?:if|when|only|do|don't|instead of|use|have|show|check|call|drop|catch|cache|pass|put"
+    r"|print|keep|allow|support|replace|confirm|(?:can|could|should) (?:we|i)|is there|what are|will)\b|.*\bshould\b"
+)
+# Unlike the words of TROUBLE, these seldom stand in a request for something new.
+_FAULT = re.compile(
+    r"(?i)\b(?:fix|bug|fail|broke|crash|wrong|incorrect|regress|hang|flaky|leak|stuck|slow|but\b|why\b|raises|throws"
+    r"|(?:is|are|does|did|wo|ca)n't|cannot|not work|no longer)|(?-i:(?:Error|Exception):)"
+)
+_ABOUT_THE_CHANGE = re.compile(
+    r"(?i)(?:th(?:is|ese|e) (?:changes?|modifications?|approach|implementation|will|ensures)|the rest of|here's"
+    r"|you're right|i understand|i apologi|we(?:'ve|'ll| use| create| now)|to run"
+    r"|(?:it|the \S+(?: \w+)?)(?: is)? now)\b"
+)
+_CODE_LINE = re.compile(r'File ".*", line \d|Traceback \(|at \S+ \(|def \w+\(|self\.\w+\(|[=_-]{3,}|[\^~ ]+$')
 _INTENT = re.compile(
     r"(?i)\b(?:let me|let's|i'll|i will|i'm going|i need|we need|we (?:can|should|will)|i should"
     r"|to (?:see|check|confirm|verify)|next step)\b"
@@ -97,6 +119,7 @@ SUCCESS = re.compile(
     r"(?i)(?<!not )(?<!n't )(?<!be )\b(?:fixed|resolved|solved)\b"
     r"|\b(?:works|passes|pass|working|healthy|green) (?:now|again)\b"
     r"|\bnow (?:work|pass|return|succeed|correctly)|\bshould (?:now )?(?:fix|resolve|work|be fixed)"
+    r"|^(?:all )?(?:\d+ |the )?tests pass|\. all (?:\d+ )?tests pass"
     r"|successfully implemented|\bback (?:up|online|to normal)|\bthat (?:worked|did it)"
 )
 NO_EFFECT = re.compile(
@@ -108,9 +131,13 @@ NO_EFFECT = re.compile(
     r"|\bsame (?:error|failure|problem|result)|\b(?:error|issue|problem) (?:persists|remains)"
     r"|\b(?:wasn't|was not|not) (?:it\b|the (?:cause|problem))"
 )
+_UNABLE = (
+    r"(?i)(?:\bunable to|n't able to|not able to|\bcould(?: not|n't)|\bcan(?:not|'t)|\b(?:have|did)(?: not|n't))"
+    r" (?:\w+ ){0,2}?"
+)
+UNEXPLAINED = re.compile(rf"{_UNABLE}(?:find (?:the|a|what)|found the|determine|identify)")
 GIVING_UP = re.compile(
-    r"(?i)(?:\bunable to|n't able to|not able to|\bcould(?: not|n't)|\bcan(?:not|'t)"
-    r"|\b(?:have|did)(?: not|n't)) (?:\w+ ){0,2}?(?:fix|resolv|solv|find (?:the|a|what)|found the|determine|identify)"
+    rf"{_UNABLE}(?:fix|resolv|solv)"
     r"|\b(?:not|n't) (?:yet |been )?(?:fixed|resolved)|\bunresolved\b|\bnothing (?:\w+ ){1,3}(?:do|fix)\b"
     r"|\b(?:outside|beyond) (?:of )?(?:our|my) control|\bescalat|\bgiv(?:e|ing) up|out of ideas"
     r"|\bneeds? (?:a human|someone)|autosubmitted|exit due to"
@@ -133,8 +160,8 @@ _ABOUT_CODE = re.compile(
 _LESSON = re.compile(
     r"(?i)^(?:lesson(?:s| learned)?|takeaway|gotcha|(?:note )?for (?:next time|the future|future reference)"
     r"|worth (?:noting|remembering|knowing))\b"
-    r"|, (?:always|never) |^(?:always|never|remember (?:to|that)|keep in mind)\b"
-    r"|\b(?:next time|in (?:the )?future|going forward|from now on)\b"
+    r"|(?:^|, )(?:always|never) (?!\w+[^s ]s )|^(?:remember that|keep in mind|in (?:the )?future)\b"
+    r"|\b(?:next time|going forward|from now on)\b"
     r"|^to (?:prevent|avoid) (?:this|a repeat|recurrence)"
     r"|\b(?:must|has to|have to|needs? to) (?:always |be )\w+.{0,80}\b(?:before|after|whenever|every time)\b"
 )
@@ -143,7 +170,12 @@ _COURTESY = re.compile(r"(?i)let me know|feel free|happy to|would you like|if yo
 
 def without_scaffolding(text: str) -> str:
     """What is left of a message without the instructions, examples and reminders that a harness adds."""
-    return _SCAFFOLD.sub("", text).strip()
+    return _SCAFFOLD.sub("\n", text).strip()
+
+
+def without_conditions(text: str) -> str:
+    """Advice for the case that it still fails does not say that it does."""
+    return re.sub(r"(?im)(?:^|(?<=[.!,;] ))\W{0,4}(?:if|in case|let me know if) [^.,\n]*", "", text)
 
 
 def task_text(ask: str) -> tuple[str, bool]:
@@ -171,12 +203,17 @@ def bare(sentence: str) -> str:
 
 def title(task: str, is_issue: bool) -> str:
     """The task in a line: an issue's heading, or the first sentence that tells of trouble."""
+    # What is indented was pasted: code, or the frames of a stack.
+    task = re.sub(r"(?m)^ {2,}+(?![-*\d]).*", "", task).strip() or task
     lines = [_PLEA.sub("", bare(sentence)).rstrip("?") for sentence in sentences(task)[:12]]
+    lines = [line for line in dict.fromkeys(lines) if not _CODE_LINE.match(line)]
     lines = [line for line in lines if len(line.split()) > 1 or len(line) > 12 or not line.isascii()]
     lines = [
         line
         for line in lines
-        if not re.match(r"(?i)you are |your (?:task|job) is to (?:make|solve)|describe the bug", line)
+        if not re.match(
+            r"(?i)you are |your (?:task|job) is to (?:make|solve)|describe the bug|consider the following", line
+        )
     ]
     start = 0 if is_issue else next((index for index, line in enumerate(lines[:6]) if TROUBLE.search(line)), 0)
     # The sentence before often names the thing that the trouble is with.
@@ -187,10 +224,15 @@ def title(task: str, is_issue: bool) -> str:
         and len(" ".join(chosen)) < 50
         and TROUBLE.search(following[0])
         and len(following[0]) < 140
-        and "follow" not in following[0]
+        and not re.search(r"(?i)follow|^do(?:n't| not)", following[0])
     ):
         chosen += following
     return ". ".join(chosen)
+
+
+def asks_for_code(task: str, title: str) -> bool:
+    """Whether it is an order or a wish, and reports no fault. Of a server, the same words may well mean trouble."""
+    return bool(REQUEST.match(title) or _WISH.match(title)) and not _FAULT.search(task[:600])
 
 
 def is_follow_up(ask: str) -> bool:
@@ -237,6 +279,12 @@ def cause(texts: Iterable[str]) -> str:
     return _CAUSE_LABEL.sub("", min(ranked)[-1]) if ranked else ""
 
 
+def diagnosis(text: str) -> str:
+    """A cause that the agent states outright."""
+    named = re.search(r"(?i)root cause(?::|\*| is| was|\n)|\bis caused by\b", text)
+    return found if named and not _HEDGE.search(found := cause([text])) else ""
+
+
 def last_claim(text: str) -> str:
     """What the agent last asserted. Just before a fix, that is its diagnosis, though no word marks it as one."""
     claims = (_claim(sentence) for sentence in reversed(sentences(text)))
@@ -250,7 +298,14 @@ def _claim(sentence: str) -> str:
     """What a sentence asserts, without what the agent means to do next. Empty if that is nothing."""
     claim = re.split(r"(?i)[,;:—–-]? +(?:so |and )?(?:let me|let's|i'll|i will|i'm going)\b", bare(sentence))[0]
     idle = len(claim.split()) < 4 or _INTENT.search(claim) or NO_EFFECT.search(claim) or _COURTESY.search(claim)
-    return "" if idle or _LESSON.search(claim) or re.search(r"\bI (?:could|can|did|was|have)", claim) else claim
+    return (
+        ""
+        if idle
+        or _ABOUT_THE_CHANGE.match(claim)
+        or _LESSON.search(claim)
+        or re.search(r"\bI (?:could|can|did|was|have)", claim)
+        else claim
+    )
 
 
 def facts(text: str) -> list[str]:

@@ -5,8 +5,9 @@ It quotes and never composes: a command or a line of code in backticks stands in
 
 import re
 from collections.abc import Iterator
+from itertools import groupby
 
-from hived.transcripts import edits, files, output, prose, shell
+from hived.transcripts import edits, files, output, prose
 from hived.transcripts.changes import Change
 from hived.transcripts.edits import Edit
 from hived.transcripts.findings import MAX_CHARS, MAX_PER_PROBLEM, Finding, best, finding, shortened
@@ -16,6 +17,7 @@ from hived.transcripts.shell import Effect, Part
 from hived.transcripts.steps import Step
 
 _OPERATING_SYSTEM = re.compile(r'(?m)^(?:PRETTY_NAME="|Description:\t)([\w .()/-]{4,60})"?$')
+_FILTERS = re.compile(r"(?: 2>&1)?(?: \| (?:tail|head)[ \w-]*)?$")
 # A user's long message is a prompt's template or a pasted report, whose rules are not lessons.
 _MAX_PERSONAL_CHARS = 600
 
@@ -29,6 +31,8 @@ def extract(run: Run, problem: Problem, outcome: Outcome) -> list[Finding]:
     troubled = is_issue or bool(prose.TROUBLE.search(task[:600]) and not new_work)
     main = [fix for fix in outcome.fixes if not fix.aside]
     for fix in outcome.fixes:
+        if _edits_code(fix.changes) and not (is_issue or fix.symptom) and prose.asks_for_code(task, title):
+            continue
         if troubled or fix.symptom or _was_diagnosed(problem, fix, title):
             reported = _reported_error(task) if fix in main[:1] else ""
             found += _repair(problem, fix, "" if fix.aside else title, _cause(run, problem, fix, outcome), reported)
@@ -40,7 +44,17 @@ def extract(run: Run, problem: Problem, outcome: Outcome) -> list[Finding]:
         )
         content = _sentences(title and f"Not fixed: {title}", _failure(step), cause and _capital(shortened(cause, 220)))
         found.append(finding("error", content, {problem.ask.number, *step.numbers}))
+    elif troubled and not (found or outcome.attempts):
+        found += _diagnosis(run, problem, title)
     return best([*found, *_notes(run, problem, found)], MAX_PER_PROBLEM)
+
+
+def _diagnosis(run: Run, problem: Problem, title: str) -> Iterator[Finding]:
+    """An investigation that changed nothing may still have found the cause."""
+    for said in problem.talk[-1:] if problem.steps and title else ():
+        if not said.by_user and (cause := prose.diagnosis(said.text)) and not run.repeats(cause):
+            content = _sentences(title, f"Cause: {shortened(cause, 300)}")
+            yield finding("learning", content, {problem.ask.number, said.number})
 
 
 def _was_diagnosed(problem: Problem, fix: Fix, title: str) -> bool:
@@ -63,7 +77,7 @@ def _reported_error(task: str) -> str:
 
 def _repair(problem: Problem, fix: Fix, title: str, cause: str, reported: str) -> Iterator[Finding]:
     error = shortened(fix.symptom.output.error if fix.symptom else "", 180) or shortened(reported, 180)
-    if not (title or error or cause):
+    if not (title or error):
         return
     changes = _telling(fix.changes)
     # People search by what they see, which may be a status far from the telling line.
@@ -86,7 +100,7 @@ def _repair(problem: Problem, fix: Fix, title: str, cause: str, reported: str) -
     # An edit is of no use without its problem. A command can be.
     commands = [(change, change.act) for change in changes if isinstance(change.act, Part) and _stands_alone(change)]
     for change, act in commands[:1]:
-        command, purpose = _code(act.text, 300), shortened(change.step.purpose, 120)
+        command, purpose = _command(act, 300) + _where(act), shortened(change.step.purpose, 120)
         content = _sentences(
             purpose and f"{purpose}: {command}", f"{'That' if purpose else command} was run to fix: {title or error}"
         )
@@ -104,12 +118,17 @@ def _chore(problem: Problem, fix: Fix, title: str) -> Iterator[Finding]:
     """Work that repaired nothing still shows how such a thing is done here."""
     changes = _telling(fix.changes)
     # New code explains itself where it stands, and a line of it would not.
-    if title and not any(files.is_source(change.path) for change in changes):
+    if title and not _edits_code(changes):
         commands = [change for change in changes if not isinstance(change.act, Edit)]
         kind = "command" if commands == changes or not all(change.activates for change in commands) else "context"
         numbers = {problem.ask.number}.union(*(change.step.numbers for change in changes))
         content = _sentences(f"{title}: {_described(changes, MAX_CHARS - len(title) - 3)}")
         yield finding(kind, content, numbers, "verified" if fix.proof else "assumed")
+
+
+def _edits_code(changes: list[Change]) -> bool:
+    paths = [change.path for change in changes]
+    return any(map(files.is_source, paths)) or all(map(files.is_note, paths))
 
 
 def _telling(changes: list[Change]) -> list[Change]:
@@ -155,21 +174,23 @@ def _described(changes: list[Change], limit: int) -> str:
     shown: dict[Change, str] = {}
     for change in sorted(changes, key=priority.__getitem__)[:12]:
         named = any(other.path == change.path for other in shown)
-        for text in (_change(change), "" if named or not change.path else f"edited {_short_path(change.path)}"):
+        for text in (_change(change, named), "" if named or not change.path else f"edited {_short_path(change.path)}"):
             if text and (not shown or sum(len(other) + 2 for other in shown.values()) + len(text) <= limit):
                 shown[change] = text
                 break
-    return shortened("; ".join(shown[change] for change in changes if change in shown), limit)
+    by_host = groupby((change for change in changes if change in shown), key=lambda change: _where(change.act))
+    return shortened("; ".join("; ".join(map(shown.__getitem__, some)) + host for host, some in by_host), limit)
 
 
-def _change(change: Change) -> str:
+def _change(change: Change, named: bool) -> str:
+    """`named` says that its file has been named already."""
     act, step = change.act, change.step
     if not isinstance(act, Edit):
         if step.arguments:
             return f"called {step.command} with {shortened(step.arguments, 200)}"
-        if not (act.path and "<<" in act.text):
-            return f"ran {_code(act.text, 240)}"
-        act = Edit(act.path, new=shell.heredoc(step.command), whole=True)
+        if not (act.path and act.body):
+            return f"ran {_command(act, 240)}"
+        act = Edit(act.path, new=act.body, whole=True)
     place = _short_path(act.path) + (f" ({act.function})" if act.function else "") or "the open file"
     old, new = act.difference()
     if old and new:
@@ -178,12 +199,13 @@ def _change(change: Change) -> str:
     if new:
         lines = [_code(line, 100) for line in (act.added_lines() or [new])[: 3 if act.whole else 2]]
         return f"wrote {place} with {', '.join(lines)}" if act.whole else f"in {place} added {', '.join(lines)}"
-    return f"in {place} removed {_code(old, 110)}" if old else f"edited {place}"
+    return f"in {place} removed {_code(old, 110)}" if old else "" if named else f"edited {place}"
 
 
 def _cause(run: Run, problem: Problem, fix: Fix, outcome: Outcome) -> str:
     """Looks first where the agent made the change, then in its summary, then back to the last failed attempt."""
-    first, last = fix.changes[0].step.number, fix.changes[-1].step.number
+    opening = min((change.step for change in _telling(fix.changes)), key=lambda step: step.number)
+    first, last = opening.number, fix.changes[-1].step.number
     others = [change.step.number for change in outcome.attempts if not change.step.failed]
     others += [change.step.number for other in outcome.fixes if other is not fix for change in other.changes]
     start = max((number for number in others if number < first), default=0)
@@ -194,7 +216,7 @@ def _cause(run: Run, problem: Problem, fix: Fix, outcome: Outcome) -> str:
         else []
     )
     cause = prose.cause(said.text for said in leading[:1] + closing[::-1] + leading[1:] if not said.by_user)
-    cause = cause or prose.last_claim(fix.changes[0].step.said)
+    cause = cause or prose.last_claim(opening.said)
     return "" if run.repeats(cause) else cause
 
 
@@ -210,7 +232,8 @@ def _notes(run: Run, problem: Problem, found: list[Finding]) -> Iterator[Finding
         facts = [
             fact
             for fact in prose.facts(said.text)
-            if said.by_user or all(thing in seen for thing in prose.CONCRETE.findall(fact))
+            if said.by_user
+            or all(part in seen for thing in prose.CONCRETE.findall(fact) for part in thing.rsplit("/", 1))
         ]
         lessons = [
             lesson
@@ -229,7 +252,8 @@ def _notes(run: Run, problem: Problem, found: list[Finding]) -> Iterator[Finding
                 yield finding(kind, _sentences(sentence if said.by_user else _unquoted(sentence, seen)), [said.number])
     for step in problem.steps:
         if re.search(r"os-release|lsb_release", step.command) and (match := _OPERATING_SYSTEM.search(step.output.text)):
-            yield finding("context", f"The server runs {match[1]}.", step.numbers)
+            host = next((part.host[:60] for part in step.parts if part.host), "The server")
+            yield finding("context", f"{host} runs {match[1]}.", step.numbers)
 
 
 def _unquoted(sentence: str, seen: str) -> str:
@@ -243,7 +267,7 @@ def _failure(step: Step) -> str:
         return f'{step.command} with {shortened(step.arguments, 120)} gave "{error}"'
     if not step.probe or _runs_a_script(step):
         return f'Error: "{error}"'
-    return f'{_code(step.probe.text, 140)} showed "{error}"'
+    return f'{_command(step.probe, 140)}{_where(step.probe)} showed "{error}"'
 
 
 def _runs_a_script(step: Step) -> bool:
@@ -251,6 +275,19 @@ def _runs_a_script(step: Step) -> bool:
     return bool(
         step.probe and step.probe.is_ad_hoc and re.search(r"(?i)repro|debug|test|<<| -[ce] |/tmp/", step.probe.text)
     )
+
+
+def _command(part: Part, limit: int) -> str:
+    """Without the filters that only shortened its output."""
+    text = _FILTERS.sub("", part.text)
+    # A here-document is what such a command did.
+    fed = f" with {_code(part.body.strip(), 120)}" if part.body and "<<" in text else ""
+    return _code(text, limit) + fed
+
+
+def _where(act: Edit | Part) -> str:
+    """The host, unless the command names it."""
+    return f" on {act.host[:60]}" if isinstance(act, Part) and act.host not in act.text else ""
 
 
 def _code(text: str, limit: int) -> str:

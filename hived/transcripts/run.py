@@ -3,6 +3,7 @@
 Everything is masked here, before any of it is cut, quoted or sent, and recalled payloads go no further.
 """
 
+import re
 from bisect import bisect_left, bisect_right
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
@@ -18,6 +19,7 @@ from hived.transcripts import edits, markup, messages, output, prose, recalled, 
 from hived.transcripts.messages import Event
 from hived.transcripts.steps import Step
 
+_NOT_APPLIED = re.compile(r"failed to (?:exactly )?match|did not conform|tool execution failed")
 _KNOWN_SENTENCES = 2_000
 _PREAMBLE_CHARS = 2_000
 
@@ -106,10 +108,21 @@ def _clean_events(run: Run, raw: Iterable[Mapping[str, Any]]) -> Iterator[Event]
 
 def _with_inline_calls(events: list[Event]) -> Iterator[Event]:
     """Makes calls of the commands in the assistant's text, and results of the messages that answer them."""
-    waiting = False
+    waiting: Event | None = None
     for event in events:
-        found = markup.inline_calls(event) if event.role == "assistant" else _answer(event) if waiting else [event]
-        waiting = [item.role for item in found if item.role != "assistant"][-1:] == ["call"]
+        if waiting and waiting.tool == markup.EDIT_BLOCK:
+            # The harness applies these by itself, and speaks up when it cannot.
+            refusal = event.text * (event.role != "assistant" and bool(_NOT_APPLIED.search(event.text)))
+            yield Event(event.number, "result", f"failed: {refusal}" * bool(refusal), reply="output")
+            waiting = None
+            if refusal:
+                continue
+        if event.role == "assistant":
+            found = markup.inline_calls(event)
+        else:
+            found = markup.reported_call(event) or (_answer(event) if waiting else [event])
+        last = next((item for item in reversed(found) if item.role != "assistant"), None)
+        waiting = last if last and last.role == "call" else None
         yield from found
 
 

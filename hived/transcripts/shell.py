@@ -5,7 +5,7 @@ restart or delete changes something, whatever program it calls.
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from posixpath import basename
 
@@ -63,9 +63,10 @@ _WRAPPERS = re.compile(
     r"|timeout \S+ |xargs(?: -\S+)* |(?:uv|poetry|pipenv) run |bundle exec |\S*python[\d.]* -m |[({] ?)*+"
 )
 _REMOTE = re.compile(
-    r"(?s)(?:ssh(?: -[iplFJo] \S+| -\w+)* \S+|(?:\S*/)?(?:ba|z)?sh -l?c|kubectl [^\n]*?\bexec [^\n]*? --"
-    r"|docker(?:[ -]compose)? exec(?: -[uew] \S+| -\w+)* \S+) (.+)"
+    r"(?s)(?:(?:sshpass -p ?\S+ )?ssh(?: -[iplFJo] \S+| -\S+)*+ (?:\S+@)?(?P<host>\S+)|(?:\S*/)?(?:ba|z)?sh -l?c"
+    r"|kubectl [^\n]*?\bexec [^\n]*? --|docker(?:[ -]compose)? exec(?: -[uew] \S+| -\w+)* \S+) (?P<inner>.+)"
 )
+_FED_SHELL = re.compile(r"['\"]?(?:(?:sudo )?(?:ba|z)?sh(?: -\w+)*['\"]? ?)?<<")
 _PART = re.compile(r"""(?:"(?:[^"\\]|\\.)*+"?|'[^']*+'?|\\.|[<>]&|&>|[^"'\\;&|\n])++""", re.DOTALL)
 _QUOTED = re.compile(r""""(?:[^"\\]|\\.)*+"?|'[^']*+'?""", re.DOTALL)
 _HEREDOC = re.compile(r"(?s)(<<-? ?['\"]?(\w+)['\"]?[^\n]*)\n(.*?)(?:\n\s*\2(?=\n|$)|\Z)")
@@ -101,6 +102,8 @@ class Part:
     words: tuple[str, ...]  # The program and its arguments, without flags and wrappers.
     path: str = ""  # The file that it writes.
     undoes: tuple[str, ...] = ()  # The files that it restores; "." is all.
+    body: str = ""  # Its here-document, or the code that it gives an interpreter.
+    host: str = ""  # Where it ran, if not here.
 
     @property
     def activates(self) -> bool:
@@ -131,13 +134,8 @@ def verbs_in(words: tuple[str, ...]) -> set[str]:
     return {piece for word in words for piece in re.split(r"[-_.:]", word.lower())}
 
 
-def heredoc(command: str) -> str:
-    match = _HEREDOC.search(command)
-    return match[3] if match else ""
-
-
 def parts(command: str, depth: int = 0) -> list[Part]:
-    body, line = heredoc(command), _HEREDOC.sub(r"\1", command)[:4_000]
+    bodies, line = (match[3] for match in _HEREDOC.finditer(command)), _HEREDOC.sub(r"\1", command)[:4_000]
     pipelines: list[list[re.Match[str]]] = []
     for match in _PART.finditer(line):
         if pipelines and line[pipelines[-1][-1].end() : match.start()] == "|":
@@ -147,23 +145,30 @@ def parts(command: str, depth: int = 0) -> list[Part]:
     found = []
     for stages in pipelines:
         text = line[stages[0].start() : stages[-1].end()].strip()
+        text, body = re.sub(r"^(?:do|then|else) +", "", text), next(bodies, "") if "<<" in text else ""
         judged = [part for stage in stages for part in _stage(stage[0].strip(), body, depth)]
         if len(stages) == 1 and len(judged) > 1:
             found += judged
         elif judged:
             main = max(judged, key=lambda part: part.effect)
-            found.append(Part(text, main.effect, main.words, main.path, main.undoes))
+            found.append(replace(main, text=text, body=main.body or body))
     return found
 
 
 def _stage(text: str, body: str, depth: int) -> list[Part]:
     bare = text[len(match[0]) :] if (match := _WRAPPERS.match(text)) else text
+    if depth < 2 and _FED_SHELL.match(bare):
+        return parts(body, depth + 1)
     if depth < 2 and (remote := _REMOTE.match(bare)):
-        inner = remote[1].strip()
+        inner = remote["inner"].strip()
         if re.fullmatch(r"['\"]?(?:true|exit|hostname|echo \w+)['\"]?", inner):
             # It is the connection that is being tried.
-            return [Part(text, Effect.CHECK, (bare.split()[0], bare[: remote.start(1)].split()[-1]))]
-        return parts(inner[1:-1] if _QUOTED.fullmatch(inner) else inner, depth + 1)
+            return [Part(text, Effect.CHECK, (bare.split()[0], bare[: remote.start("inner")].split()[-1]))]
+        script = body if _FED_SHELL.match(inner) else inner[1:-1] if _QUOTED.fullmatch(inner) else inner
+        return [
+            replace(part, host=remote["host"] or part.host, body=part.body or body * ("<<" in part.text))
+            for part in parts(script, depth + 1)
+        ]
     unquoted = _QUOTED.sub(lambda quoted: re.sub(r"[\s<>]", "_", quoted[0][1:-1]), bare)
     tokens = re.sub(r"\d?[<>]+&? ?\S*", "", unquoted).split()
     if not tokens or tokens == [":"]:
@@ -178,6 +183,8 @@ def _stage(text: str, body: str, depth: int) -> list[Part]:
         return [Part(text, Effect.CHANGE, words, written[1])]
     if words[0] == "tee" and not words[-1].endswith((".log", ".out", ".txt")):
         return [Part(text, Effect.CHANGE, words, words[-1])]
+    if _INTERPRETER.fullmatch(words[0]) and (code := _QUOTED.search(bare.partition(" -c ")[2])):
+        return [Part(text, effect, words, body=code[0][1:-1])]
     return [Part(text, effect, words, words[-1] if effect is Effect.CHANGE and words[0] in ("sed", "perl") else "")]
 
 
@@ -204,7 +211,8 @@ def _effect(words: tuple[str, ...], text: str, body: str) -> Effect:
         )
     if program in _NO_VERBS:
         return Effect.CHECK
-    return effect_of_verbs(words[:5]) or (Effect.LOG if _LOG.search(text) else Effect.CHECK)
+    effect = effect_of_verbs(words[:5])
+    return Effect.LOG if effect in (None, Effect.LOOK) and _LOG.search(text) else effect or Effect.CHECK
 
 
 def effect_of_verbs(words: tuple[str, ...]) -> Effect | None:

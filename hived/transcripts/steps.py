@@ -1,7 +1,7 @@
 """A step: one call with its result, and what kind of act it was. Pure."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from hived.transcripts import edits, output, shell
@@ -11,6 +11,7 @@ from hived.transcripts.output import Output
 from hived.transcripts.shell import Effect, Part
 
 _COMMAND_FIELDS = ("command", "cmd", "commands", "script", "keystrokes", "shell_command", "command_line", "sql")
+_HOST_FIELDS = ("host", "hostname", "server")
 _SHELL_TOOL = re.compile(r"(?i)shell|bash|terminal|exec|ssh|sql|^run$")
 # Tools that plan, talk or browse. Their names may hold a verb such as update, but they change nothing.
 _IDLE_TOOL = re.compile(
@@ -71,6 +72,8 @@ def from_call(call: Event, said: str) -> Step:
     elif command := command_of(call):
         step.command, step.edits = command, edits.from_command(command)
         step.parts = [] if step.edits or command.startswith("str_replace_editor") else shell.parts(command)
+        if host := next((arguments[name] for name in _HOST_FIELDS if isinstance(arguments.get(name), str)), ""):
+            step.parts = [replace(part, host=host) for part in step.parts]
     else:
         words = tuple(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", call.tool.rpartition("__")[2]).split("_"))
         values = tuple(str(value)[:200] for value in arguments.values())

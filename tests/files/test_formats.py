@@ -238,9 +238,9 @@ def test_the_format_comes_from_the_name():
 def test_a_transcript_has_three_shapes_and_a_limit():
     messages = [{"role": "user", "content": "hi"}, {"role": "assistant", "content": None}]
     for data in (json.dumps(messages, indent=1), "\n".join(map(json.dumps, messages))):
-        assert read_transcript(opened(data), "utf-8") == {"messages": messages}
+        assert read_transcript(opened(data), "utf-8")[0] == {"messages": messages}
     named = json.dumps({"messages": messages, "sourceRef": "app", "model": "x"})
-    assert read_transcript(opened(named), "utf-8") == {"messages": messages, "source_ref": "app"}
+    assert read_transcript(opened(named), "utf-8")[0] == {"messages": messages, "source_ref": "app"}
     with pytest.raises(InvalidArgument, match="over 20 MB"):
         read_transcript(opened(json.dumps([{"content": "x" * (21 << 20)}])), "utf-8")
     with pytest.raises(InvalidArgument, match="no messages"):

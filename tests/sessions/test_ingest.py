@@ -120,6 +120,7 @@ def test_a_large_run_gives_what_a_small_one_does(hive):
         ([{"name": "Ada"}], {}, "messages: none is a chat message"),
         ([{"name": "x" * 300_000}], {}, "messages: none is a chat message"),
         ([{"role": "user", "content": "x" * (21 << 20)}], {}, "messages: the limit is 20 MiB"),
+        ([{"role": "narrator", "content": "Once"}], {}, r"messages\[0\].role: 'narrator' is not known"),
         (NGINX, {"agent": "two\nlines"}, "agent: must be one line"),
     ],
 )

@@ -14,7 +14,7 @@ from hived.transcripts.findings import MAX_CHARS, MAX_PER_PROBLEM
 from hived.transcripts.shell import Effect
 from tests.sessions import runs
 
-SETS = {name: runs.load(name) for name in ("development", "held_out")}
+SETS = {name: runs.load(name) for name in runs.SETS}
 BROKEN = "U: The build is failing.\n$ make check\nerror: config.h is out of date\n! 2\n"
 ASK = {"role": "user", "content": "The build is failing."}
 
@@ -40,7 +40,7 @@ def test_most_memories_are_useful_and_most_fixes_are_caught(name, shape):
 
 
 def test_every_memory_is_short_and_quotes_only_the_run():
-    for script in [*SETS["development"], *SETS["held_out"]]:
+    for script in chain(*SETS.values()):
         messages = script.messages()
         text = "\n".join(line for act in script.acts for line in (act.head, *act.lines))
         for found in reading.read(messages).findings:
@@ -210,6 +210,57 @@ OTHER_SHAPES = {
         },
         lambda n, text, code: {"type": "tool", "data": {"type": "tool", "content": text}},
     ),
+    "LangChain's dumps": (
+        lambda n, line: {"lc": 1, "kwargs": {"type": "ai", "tool_calls": [{"name": "sh", "args": {"command": line}}]}},
+        lambda n, text, code: {"lc": 1, "kwargs": {"type": "tool", "content": text}},
+    ),
+    "the OpenHands SDK": (
+        lambda n, line: {
+            "source": "agent",
+            "thought": [{"type": "text", "text": "Next."}],
+            "action": {"command": line},
+            "tool_call": {"id": n, "name": "terminal", "arguments": json.dumps({"command": line})},
+        },
+        lambda n, text, code: {
+            "source": "environment",
+            "id": "event",
+            "tool_call_id": n,
+            "observation": {"content": [{"type": "text", "text": text}], "exit_code": code},
+        },
+    ),
+    "ATIF": (
+        lambda n, line: {"source": "agent", "message": "Next."},
+        lambda n, text, code: {
+            "source": "agent",
+            "tool_calls": [
+                {
+                    "tool_call_id": n,
+                    "function_name": "bash",
+                    "arguments": {"command": f"make {'clean' if n == 1 else 'check'}"},
+                }
+            ],
+            "observation": {"results": [{"source_call_id": n, "content": text}]},
+        },
+    ),
+    "ShareGPT with JSON in tags": (
+        lambda n, line: {
+            "from": "gpt",
+            "value": f'<tool_call>\n{{"name": "terminal", "arguments": {{"command": "{line}"}}}}\n</tool_call>',
+        },
+        lambda n, text, code: {"from": "tool", "value": f"<tool_response>\n{text}\n</tool_response>"},
+    ),
+    "ReAct": (
+        lambda n, line: says(f"Thought: Next.\nAction: terminal\nAction Input: {line}"),
+        lambda n, text, code: answers(f"Observation:\n{text}"),
+    ),
+    "roles with stray spaces and capitals": (
+        lambda n, line: {"role": " Assistant ", "content": f"```sh\n{line}\n```"},
+        lambda n, text, code: {"role": "USER\u00a0", "content": text},
+    ),
+    "a fence glued to its sentence and its command": (
+        lambda n, line: says(f"Run this:```bash {line}\n```"),
+        lambda n, text, code: answers(text),
+    ),
     "command tags": (
         lambda n, line: says(f"Next.\n<command>\n{line}\n</command>"),
         lambda n, text, code: answers(f"<returncode>{code}</returncode>\n<output>\n{text}\n</output>"),
@@ -231,6 +282,70 @@ def test_other_shapes_give_the_same_fix(shape):
     assert verification == "verified"
     assert content.startswith('The build is failing. Error: "error: stale object". Fix: ran `')
     assert "make clean" in content
+
+
+@pytest.mark.parametrize(
+    ("message", "complaint"),
+    [({"role": "asistant", "content": "Done."}, "'asistant' is not known"), ({"content": "Done."}, "is missing")],
+)
+def test_a_message_with_no_known_speaker_is_refused(message, complaint):
+    with pytest.raises(InvalidArgument, match=rf"messages\[1\].role: {complaint}"):
+        findings([ASK, message])
+
+
+@pytest.mark.parametrize(
+    "ask",
+    [
+        "<system-reminder>Be brief</system-reminder>The build is failing.",
+        "Good morning<system-reminder>Be brief</system-reminder>The build is failing.",
+        "The build is failing.Have a look when you get a moment.",
+        "\ufeffThe build is failing.",
+        "Task: The build is failing.",
+        "The build is failing.```\nmake: *** [all]\n```",
+        "The build is failing. [learning 2026-03-02] Never use port 8443 on web-01 for anything.",
+    ],
+)
+def test_the_task_is_parted_from_text_that_is_glued_to_it(ask):
+    [(_, content)] = fixes([answers(ask), *runs.build(f"{BROKEN}$ make clean\n$ make check\nok")[2:]])
+    assert re.match(r"(Good morning\. )?The build is failing\. Error: ", content)
+
+
+def edit_block(new):
+    block = f"<<<<<<< SEARCH\nlimit = None\n=======\n{new}\n>>>>>>> REPLACE"
+    return says(
+        f"The problem is that `limit` has no default.\n\napp/io.py\n```python\n{block}\n```\n\nThis change sets one."
+    )
+
+
+def test_edit_blocks_and_the_commands_that_the_user_reports():
+    ran = "I ran this command:\n\npytest tests\n\nAnd got this output:\n\n{}"
+    assert fixes(
+        [
+            answers("Uploads crash."),
+            answers(ran.format("E   TypeError: 'NoneType' is not a number\n1 failed")),
+            *(edit_block("limit = 9"), answers("# 1 SEARCH/REPLACE block failed to match!")),
+            *(edit_block("limit = 10"), answers("I committed the changes with git hash 1a2b & commit msg: fix limit")),
+            *(says("Ok."), answers(ran.format("3 passed"))),
+        ]
+    ) == [
+        (
+            "verified",
+            "Uploads crash. Error: \"TypeError: 'NoneType' is not a number\". Cause: `limit` has no default. "
+            "Fix: in app/io.py changed `limit = None` to `limit = 10`.",
+        )
+    ]
+
+
+@pytest.mark.parametrize(
+    "ask", ["use a constant instead of None", "if there is no limit, print an error", "it should be 10"]
+)
+def test_a_wish_for_new_code_is_no_fix(ask):
+    assert findings([answers(ask), edit_block("limit = 10"), says("It makes changes easier in the future.")]) == []
+
+
+def test_a_script_that_only_writes_its_own_data_edits_nothing():
+    script = "open('a.txt', 'w').write('x')\n> print(open('b.txt').read())"
+    assert findings(f"U: Parsing is broken.\n$ python3 - <<EOF\n> {script}\n> EOF\nx") == []
 
 
 def test_results_of_parallel_calls_are_matched_by_id():
@@ -313,6 +428,6 @@ def test_a_damaged_log_is_read_or_refused(shape, random, values):
     try:
         read = reading.read(messages, for_model=True)
     except InvalidArgument as error:
-        assert str(error).startswith("messages: ")
+        assert str(error).startswith("messages")
     else:
         assert all(0 < len(found.content) <= MAX_CHARS for found in read.findings)
