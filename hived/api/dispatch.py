@@ -3,7 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import structlog
 from google.protobuf.message import Message
@@ -16,9 +16,13 @@ from hived.api.operations import OPERATIONS, Operation
 from hived.api.sessions import SessionService
 from hived.api.status import status_of
 from hived.api.vaults import VaultService
+from hived.api.workspaces import WorkspaceService
 from hived.engine.engine import Engine
 from hived.errors import HivedError, Overloaded, PermissionDenied, Unavailable
 from hived.logs import describe
+
+if TYPE_CHECKING:  # It imports PostgreSQL's driver, which would slow every other start.
+    from hived.engine.replica import Replica
 
 MAX_CALLS = 2_048
 MAX_CALLS_OF_ONE_ORG = 512
@@ -27,10 +31,12 @@ _log = structlog.get_logger()
 
 
 class Api:
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, replica: "Replica | None" = None) -> None:
         self._engine = engine
+        self._replica = replica
         # Each service has a method for each of its operations, named after it, that takes the caller and the request.
-        services = {kind.__name__: kind(engine) for kind in (MemoryService, AdminService, SessionService, VaultService)}
+        kinds = (MemoryService, AdminService, SessionService, VaultService, WorkspaceService)
+        services = {kind.__name__: kind(engine) for kind in kinds}
         self._handlers: dict[Operation, Callable[[Key, Any], Awaitable[Message]]] = {
             operation: getattr(services[operation.descriptor.containing_service.name], operation.handler_name)
             for operation in OPERATIONS.values()
@@ -53,16 +59,26 @@ class Api:
     def authenticate(self, authorization: str | None) -> Key:
         return self._engine.accounts.authenticate(authorization)
 
+    async def identify(self, authorization: str | None, *, confirmed: bool = False) -> Key:
+        """Unless `confirmed`, a key that another replica has revoked may still pass."""
+        if self._replica:
+            return await self._replica.identify(authorization, confirmed=confirmed)
+        return self._engine.accounts.authenticate(authorization)
+
     async def call(self, operation: Operation, authorization: str | None, request: Message) -> Message:
         """Raises only HivedError."""
         started = time.perf_counter()
         try:
-            caller = self.authenticate(authorization)
+            is_recall = operation.name == "Recall"
+            caller = await self.identify(authorization, confirmed=not is_recall)
             self._admit(operation, caller)
             self._calls += 1
             self._calls_by_org[caller.org] += 1
             try:
-                reply = await self._handlers[operation](caller, request)
+                answer = self._handlers[operation](caller, request)
+                if self._replica and is_recall:
+                    answer = self._replica.while_confirming(authorization, answer)
+                reply = await answer
             finally:
                 self._calls -= 1
                 self._calls_by_org[caller.org] -= 1

@@ -32,12 +32,15 @@ class Embedder:
         self.encoder = encoder
         if encoder.device == "cuda":
             # While the GPU runs one thread's batch, the other tokenises the next.
-            threads, question_chars, passage_chars = threads or 2, 3 * GPU_BATCH_TOKENS, 3 * GPU_BATCH_TOKENS
+            askers = writers = threads or 2
+            question_chars = passage_chars = 3 * GPU_BATCH_TOKENS
         else:
             # A CPU gains little from a batch but fewer trips through Python, and its first text waits for its last.
-            threads, question_chars, passage_chars = threads or min(_cores(), 16), 256, 1024
-        self._questions = Batcher(encoder, Lane("question", threads, question_chars, MAX_WAITING_QUESTIONS))
-        self._passages = Batcher(encoder, Lane("passage", threads, passage_chars, MAX_WAITING_PASSAGES, niceness=10))
+            question_chars, passage_chars = 256, 1024
+            writers = threads or min(_cores(), 16)
+            askers = threads or max(writers - 1, 1)  # The rest of a recall runs on the loop, which needs a core too.
+        self._questions = Batcher(encoder, Lane("question", askers, question_chars, MAX_WAITING_QUESTIONS))
+        self._passages = Batcher(encoder, Lane("passage", writers, passage_chars, MAX_WAITING_PASSAGES, niceness=10))
         self._cache = VectorCache(cache_bytes, encoder.dimensions)
         self._in_flight: dict[Key, tuple[Job, int]] = {}
         self._callers: Counter[Job] = Counter()

@@ -22,7 +22,7 @@ from hived.store import accounts, memories
 from hived.store.database import Database, Sql
 
 # Raise it when a snapshot's layout changes, or how terms, entries or records are made.
-SNAPSHOT_VERSION = 1
+SNAPSHOT_VERSION = 2
 
 _READ_AT_ONCE = 1_024
 _INDEXED_AT_ONCE = 256

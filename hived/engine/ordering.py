@@ -31,28 +31,32 @@ def arrange(
     working_set: WorkingSet, rows: Rows, scores: Floats, coverage: Floats, identified: Floats, calibration: Calibration
 ) -> Arrangement:
     """Takes one row for each memory, highest score first."""
+    if len(rows) == 1:
+        return _uncrowded(np.zeros(1, np.intp), rows)
     cosines = working_set.collection.vectors.mutual_cosines(rows, _COMPARED_WITH)
-    later, earlier = (cosines >= calibration.cosine_of(SAME_SUBJECT)).nonzero()
-    pairs = (later > earlier).nonzero()[0]
+    alike = (cosines.ravel() >= calibration.cosine_of(SAME_SUBJECT)).nonzero()[0]
+    times = working_set["time"].take(rows)
+    if len(alike) == cosines.shape[1]:  # Each is only like itself.
+        return _uncrowded(_among_equals(working_set, rows, scores, times), rows)
+    later, earlier = np.divmod(alike, cosines.shape[1])
+    pairs = later > earlier
     later, earlier = later[pairs], earlier[pairs]
-    times = working_set["time"][rows]
 
-    if len(pairs):
-        # A fact that was restated draws level with its older form, unless the question's words single that one out.
-        agents = working_set["agent"][rows]
-        restates = (times[later] > times[earlier]) & (agents[later] == agents[earlier])
-        restates &= (coverage[later] >= coverage[earlier] - 0.01) & (
-            scores[earlier] - scores[later] < SAME_SUBJECT_REACH
-        )
-        scores = scores.copy()
-        np.maximum.at(scores, later[restates], scores[earlier[restates]])
+    # A fact that was restated draws level with its older form, unless the question's words single that one out.
+    agents = working_set["agent"][rows]
+    restates = (times[later] > times[earlier]) & (agents[later] == agents[earlier])
+    restates &= (coverage[later] >= coverage[earlier] - 0.01) & (scores[earlier] - scores[later] < SAME_SUBJECT_REACH)
+    scores = scores.copy()
+    np.maximum.at(scores, later[restates], scores[earlier[restates]])
     order = _among_equals(working_set, rows, scores, times)
+    if len(later) + 1 < MANY:
+        return _uncrowded(order, rows)
 
     twins = cosines[later, earlier] >= calibration.cosine_of(NEAR_IDENTICAL)
     later, earlier = later[twins], earlier[twins]
     family = np.bincount(earlier, minlength=len(rows)) + np.bincount(later, minlength=len(rows)) + 1
     if family.max() < MANY:
-        return Arrangement(order, np.zeros(len(rows), np.bool_), int(rows[0]))
+        return _uncrowded(order, rows)
     crowded = (np.maximum(family[later], family[earlier]) >= MANY).nonzero()[0]
     later, earlier, place = later[crowded], earlier[crowded], order.argsort()
     behind = np.where(place[later] > place[earlier], later, earlier)
@@ -65,6 +69,10 @@ def arrange(
     surplus = repeats & (identified == 0)
     moved = np.lexsort((places, surplus))
     return Arrangement(order[moved], repeats[moved], int(rows[family.argmax()]))
+
+
+def _uncrowded(order: Rows, rows: Rows) -> Arrangement:
+    return Arrangement(order, np.zeros(len(rows), np.bool_), int(rows[0]))
 
 
 def _among_equals(working_set: WorkingSet, rows: Rows, scores: Floats, times: Rows) -> Rows:

@@ -11,7 +11,7 @@ from hived.engine.ordering import NEAR_IDENTICAL, arrange
 from hived.engine.question import Question
 from hived.engine.working_set import WorkingSet, code
 from hived.index.collection import Probe, Selection
-from hived.index.column import Floats, Mask, Rows, distinct
+from hived.index.column import Floats, Mask, Rows, distinct, highest
 from hived.index.relevance import Assessment, Calibration, assess, bar, gate
 
 AGENT_FAVOUR = 0.1
@@ -61,7 +61,7 @@ def rank(
         others = collection.select(~crowd if among.mask is None else ~crowd & among.mask)
         rows = distinct(np.concatenate((rows, collection.candidates(probes, others)[0])))
 
-    worthwhile = scores[order] >= SHARE_OF_BEST * found.score.max()
+    worthwhile = scores[order] >= SHARE_OF_BEST * highest(found.score)
     worthwhile[:FEW] |= found.relevance[order[:FEW]] >= bar(among.size)
     return Ranking(rows, found, scores, relevant, order[worthwhile], surplus, plan)
 
@@ -82,7 +82,7 @@ def _weigh(
         rows = distinct(np.concatenate((rows, beside)))
         found = assess(working_set.collection, probes, rows, calibration)
         relevant = gate(found, among.size)
-        strength = np.maximum(found.score - SHARE_OF_BEST * found.score.max(), 0) * relevant
+        strength = np.maximum(found.score - SHARE_OF_BEST * highest(found.score), 0) * relevant
         support = neighbours.support(working_set, rows, strength)
         scores, eligible = found.score + support, relevant | (support > 0)
     if working_set.has_agents:
@@ -94,6 +94,7 @@ def _weigh(
 
 def best_of_each_memory(working_set: WorkingSet, rows: Rows, order: Rows) -> Rows:
     """`order`, with only the first passage in it of each memory."""
-    if not working_set["part"][rows].any():
+    serials = working_set["serial"].take(rows.take(order)).tolist()
+    if len(set(serials)) == len(serials):
         return order
-    return order[np.sort(np.unique(working_set["serial"][rows[order]], return_index=True)[1])]
+    return order[np.sort(np.unique(serials, return_index=True)[1])]

@@ -41,9 +41,6 @@ class Recaller:
             result = recall(working_set, question, its_texts, vectors[: len(its_texts)], core.calibration, core.counter)
             vectors = vectors[len(its_texts) :]
             result.stage_seconds["embed"] = embed_seconds
-            for stage, seconds in result.stage_seconds.items():
-                _STAGES[stage].observe(seconds)
-            _PLANS[result.plan].inc()
             results.append(self._delivered(org, result))
         return results
 
@@ -55,8 +52,15 @@ class Recaller:
         return self._delivered(org, result)
 
     def _delivered(self, org: str, result: Recollection) -> Recollection:
+        asyncio.get_running_loop().call_soon(self._record, org, result)  # After the reply has gone.
+        return result
+
+    def _record(self, org: str, result: Recollection) -> None:
         self._usage.note(org, result.serials)
+        for stage, seconds in result.stage_seconds.items():
+            _STAGES[stage].observe(seconds)
+        if result.plan:
+            _PLANS[result.plan].inc()
         metrics.PAYLOAD_TOKENS.observe(result.tokens)
         if result.empty_reason:
             metrics.EMPTY_RECALLS.labels(result.empty_reason).inc()
-        return result

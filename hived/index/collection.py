@@ -10,7 +10,8 @@ from hived.index.postings import Postings, TermLists, WeighedTerms
 from hived.index.vectors import Codes, Vectors
 from hived.index.words import foreign_share, terms
 
-CANDIDATES = 100
+# From each of the two searches. A payload of the default size holds about 50 short entries.
+CANDIDATES = 80
 
 
 class NewRows(NamedTuple):

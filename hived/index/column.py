@@ -33,7 +33,13 @@ def best(scores: Array, count: int) -> Rows:
     return np.arange(len(scores)) if len(scores) <= count else (-scores).argpartition(count)[:count]
 
 
+def highest(values: Floats) -> float:
+    """Zero for no values. On a short array it takes a fraction of the time of `max`."""
+    return float(values.item(values.argmax())) if len(values) else 0
+
+
 def distinct(rows: Array) -> Rows:
     """Sorted, and several times faster than `np.unique` on a few hundred rows."""
-    rows = np.sort(rows)
-    return np.concatenate((rows[:1], rows[1:][rows[1:] != rows[:-1]]))
+    rows = rows.copy()
+    rows.sort()
+    return np.concatenate((rows[:1], rows[1:].compress(rows[1:] != rows[:-1])))

@@ -18,7 +18,7 @@ from hived.index.words import IDENTIFIER
 K1 = 0.9
 B = 0.4
 # Commoner terms past this many postings still count in scores, but nominate no candidates.
-POSTINGS_READ = 20_000
+POSTINGS_READ = 8_000
 _UNSEEN_ROWS = 10
 
 _POSTING = np.dtype([("row", np.int32), ("impact", np.float32)])
@@ -52,7 +52,7 @@ class WeighedTerms(NamedTuple):
 
     ids: Rows
     weights: Floats
-    identifiers: Mask
+    identifiers: Mask | None  # None when it has none.
     total_weight: float  # Of all its terms, those that occur nowhere included.
 
 
@@ -124,49 +124,55 @@ class Postings:
             if frequency:
                 found.append((weight, term, term_id))
         found.sort(reverse=True)
+        identifiers = [term[0] == IDENTIFIER for _, term, _ in found]
         return WeighedTerms(
             np.array([term_id for _, _, term_id in found], np.intp),
             np.array([weight for weight, _, _ in found], np.float32),
-            np.array([term[0] == IDENTIFIER for _, term, _ in found], np.bool_),
+            np.array(identifiers) if any(identifiers) else None,
             total,
         )
 
     def nominate(self, question: WeighedTerms, admitted: Mask | None, count: int) -> Rows:
         """About the best `count` of the admitted rows."""
         lists: list[bytearray] = []
-        room = POSTINGS_READ * _POSTING.itemsize
+        sizes: list[int] = []
+        room = POSTINGS_READ
         for term in question.ids.tolist():
-            room -= len(self._postings[term])
-            if room < 0 and lists:
+            size = len(self._postings[term]) // _POSTING.itemsize
+            if (room := room - size) < 0 and lists:
                 break
             lists.append(self._postings[term])
+            sizes.append(size)
         postings = np.frombuffer(b"".join(lists), _POSTING)
         rows = postings["row"].astype(np.intp)
-        gains = postings["impact"] * question.weights[: len(lists)].repeat([len(p) // _POSTING.itemsize for p in lists])
+        gains = postings["impact"] * question.weights[: len(lists)].repeat(sizes)
         if admitted is not None:
-            passing = admitted[rows].nonzero()[0]
-            rows, gains = rows[passing], gains[passing]
+            passing = admitted.take(rows).nonzero()[0]
+            rows, gains = rows.take(passing), gains.take(passing)
         # One of a row's postings wins its place in the scratch column and collects the others' gains, so that the
         # cost follows the postings read and not the rows stored.
         scratch = self._row_scratch.values
         scratch[rows] = np.arange(len(rows), dtype=np.int32)
-        return rows[best(np.bincount(scratch[rows], gains), count)]
+        return rows[best(np.bincount(scratch.take(rows), gains), count)]
 
     def score(self, question: WeighedTerms, rows: Rows) -> WordScores:
         positions, owners = self._positions(rows)
         scratch = self._term_scratch.values
         scratch[question.ids] = np.arange(1, len(question.ids) + 1)
-        places = scratch.take(self._terms.values[positions])
+        places = scratch.take(self._terms.values.take(positions))
         scratch[question.ids] = 0
-        hits = places.nonzero()[0]
-        owners, places = owners[hits], places[hits] - 1
-        weights = question.weights[places]
-        saturated = self._saturated(self._counts.values[positions[hits]], self._lengths.values[rows[owners]])
+        hits = (places != 0).nonzero()[0]
+        owners, places = owners.take(hits), places.take(hits) - 1
+        weights = question.weights.take(places)
+        counts = self._counts.values.take(positions.take(hits))
+        saturated = self._saturated(counts, self._lengths.values.take(rows).take(owners))
         shares = weights / (question.total_weight or 1)
         return WordScores(
             np.bincount(owners, weights * saturated, len(rows)),  # type: ignore[arg-type]
             np.bincount(owners, shares, len(rows)),  # type: ignore[arg-type]
-            np.bincount(owners, shares * question.identifiers[places], len(rows)),  # type: ignore[arg-type]
+            np.zeros(len(rows))
+            if question.identifiers is None
+            else np.bincount(owners, shares * question.identifiers.take(places), len(rows)),  # type: ignore[arg-type]
         )
 
     def term_lists(self) -> TermLists:
@@ -178,15 +184,15 @@ class Postings:
 
     def _positions(self, rows: Rows) -> tuple[Rows, Rows]:
         """Where the rows' terms are in the forward lists, and for each which of the rows it belongs to."""
-        sizes = self._sizes.values[rows]
+        sizes = self._sizes.values.take(rows).astype(np.intp)
         owners = np.arange(len(rows)).repeat(sizes)
-        return np.arange(len(owners)) + (self._starts.values[rows] - sizes.cumsum() + sizes)[owners], owners
+        shifts = self._starts.values.take(rows) - sizes.cumsum() + sizes
+        return np.arange(len(owners)) + shifts.take(owners), owners
 
     def _saturated(self, counts: Array, lengths: Array) -> Array:
         per_length = K1 * B * self._live_rows / (self._live_length or 1)
-        saturated: Array = (
-            counts * np.float32(K1 + 1) / (lengths * np.float32(per_length) + np.float32(K1 * (1 - B)) + counts)
-        )
+        counts = counts.astype(np.float32)
+        saturated: Array = counts * (K1 + 1) / (lengths * per_length + K1 * (1 - B) + counts)
         return saturated
 
 

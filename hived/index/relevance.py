@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hived.index.collection import Collection, Probe
-from hived.index.column import Floats, Mask, Rows
+from hived.index.column import Floats, Mask, Rows, highest
 
 # What sharing all of the question's words is worth, beside a similarity of up to 1.
 WORDS_WEIGHT = 0.4
@@ -69,11 +69,11 @@ def _assess(collection: Collection, probe: Probe, rows: Rows, calibration: Calib
         similarity, weight = similarity * (1 - doubt), weight + doubt
     bm25, coverage, identified = collection.postings.score(probe.words, rows)
     # The best BM25 score counts in full only if it accounts for half of the question.
-    words = bm25 * (weight / (max(bm25.max(initial=0), probe.words.total_weight / 2) or 1))
+    words = bm25 * (weight / (max(highest(bm25), probe.words.total_weight / 2) or 1))
     discount = typicality * (TYPICALITY_WEIGHT * calibration.slope)
     score = similarity + words - np.minimum(np.maximum(discount, -TYPICALITY_LIMIT), TYPICALITY_LIMIT)
     relevance = similarity + weight * coverage
-    if probe.words.identifiers.any():
+    if probe.words.identifiers is not None:
         # A model sees little in `40P01`. A row that has it, and nearly all the other words, need not also look alike.
         shortfall = np.maximum(np.where(identified > 0, coverage**3, -1) - relevance, 0)
         relevance, score = relevance + shortfall, score + shortfall
@@ -88,6 +88,6 @@ def bar(searched: int) -> float:
 def gate(found: Assessment, searched: int) -> Mask:
     """Which rows are relevant: none, unless the best reaches the bar."""
     needed = bar(searched)
-    if found.relevance.max(initial=0) >= needed:
+    if highest(found.relevance) >= needed:
         needed -= FOLLOWERS_ALLOWANCE
     return found.relevance >= needed

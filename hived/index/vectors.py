@@ -13,10 +13,13 @@ from usearch.index import Index
 from hived.index.column import Array, Column, Floats, Mask, Rows, best
 
 # A scan of this many rows costs about as much as a search of the graph.
-SCAN_ROWS = 12_000
+SCAN_ROWS = 8_000
 SCANNED_FOR_ONE_FETCHED = 60
 _EXPANSION_ADD = 96
 _EXPANSION_SEARCH = 32
+# In the graph every vector has one scale, so that a plain distance ranks them: a sixth faster than a cosine. The scale
+# puts the end of int8's range at about five times a component's usual size.
+_GRAPH_STEPS = 24.5
 
 
 class Codes(NamedTuple):
@@ -28,9 +31,14 @@ class Codes(NamedTuple):
     @classmethod
     def of(cls, vectors: Array) -> "Codes":
         scaled = vectors.astype(np.float32)
-        scaled *= 127 / np.abs(scaled).max(axis=1, keepdims=True)
+        scaled *= 127 / np.maximum.reduce(np.abs(scaled), axis=1, keepdims=True)
         np.rint(scaled, out=scaled)
-        return cls(scaled.astype(np.int8), 1 / np.sqrt(np.vecdot(scaled, scaled)))
+        return cls(scaled.astype(np.int8), np.vecdot(scaled, scaled) ** -0.5)
+
+    def for_graph(self) -> Array:
+        scaled = self.values * (self.scales * (_GRAPH_STEPS * self.values.shape[1] ** 0.5))[:, None]
+        rounded: Array = np.minimum(np.maximum(np.rint(scaled), -127), 127).astype(np.int8)
+        return rounded
 
 
 class Vectors:
@@ -99,7 +107,7 @@ class Vectors:
             or linked < SCAN_ROWS
         ):
             return self._scan(question, admitted, 0, count), "scan"
-        rows = self._graph.search(question.values, fetch, threads=1).keys.astype(np.intp)
+        rows = self._graph.search(question.for_graph(), fetch, threads=1).keys.astype(np.intp)
         if admitted is not None:
             rows = rows[admitted[rows]][:count]
             if 2 * len(rows) < count:
@@ -126,7 +134,8 @@ class Vectors:
         if self._graph is None:
             self._graph = self._new_graph()
         start = self.linked
-        if len(values := self._values.values[start : start + count]):
+        end = min(start + count, len(self))
+        if len(values := self.codes(slice(start, end)).for_graph()):
             self._graph.add(np.arange(start, start + len(values)), values, threads=1)
             self.linked = start + len(values)
 
@@ -148,7 +157,7 @@ class Vectors:
     def _new_graph(self) -> Index:
         return Index(
             ndim=self._values.values.shape[1],
-            metric="cos",
+            metric="l2sq",
             dtype="i8",
             expansion_add=_EXPANSION_ADD,
             expansion_search=_EXPANSION_SEARCH,

@@ -79,7 +79,7 @@ class GrpcServer:
             authorization = next((str(v) for k, v in context.invocation_metadata() or () if k == "authorization"), None)
             try:
                 try:
-                    api.authenticate(authorization)
+                    await api.identify(authorization)
                     request = parse(body)
                 except DecodeError:
                     raise InvalidArgument(

@@ -54,7 +54,7 @@ class Rest:
     async def _answer(self, operation: Operation, http: Request) -> Response:
         authorization = http.headers.get("authorization")
         try:
-            self._api.authenticate(authorization)
+            await self._api.identify(authorization)
             request = await self._receive(operation, http)
         except HivedError as error:
             self._api.refused(operation, error)

@@ -1,6 +1,8 @@
 """The index against brute force."""
 
 import math
+import subprocess
+import sys
 from collections import Counter
 
 import numpy as np
@@ -89,3 +91,11 @@ def test_bm25_is_that_of_the_live_rows_alone(first, second, question, data):
 )
 def test_text_becomes_terms(text, expected):
     assert terms(text) == expected
+
+
+def test_a_token_cut_at_a_separator_is_indexed():
+    assert terms("a" * 199 + "/b") == ["a" * 199]
+
+
+def test_the_index_may_be_imported_before_the_embedder():
+    assert subprocess.run([sys.executable, "-c", "import hived.index.vectors, hived.embedding.encoder"]).returncode == 0
