@@ -16,7 +16,7 @@ from hived.engine.core import Core
 from hived.engine.jobs import log_failures
 from hived.engine.vaults import Vaults
 from hived.engine.workspace_records import Sharing, standing
-from hived.errors import Conflict, HivedError, NotFound, PermissionDenied, Unavailable
+from hived.errors import Conflict, HivedError, NotFound, PermissionDenied
 from hived.workspaces import crypto, letters
 from hived.workspaces.events import ListChange
 from hived.workspaces.letters import Letter
@@ -89,7 +89,7 @@ class Link:
                         raise Conflict("The relay does not give back what it is given. Tell its operator.")
                 return seen.me
         except TimeoutError:
-            raise Unavailable("The exchange with the relay is taking long. The daemon goes on with it.") from None
+            raise Conflict("The exchange with the relay is taking long. The daemon goes on with it.") from None
 
     async def _poll(self) -> None:
         wait_s = POLL_S
@@ -127,15 +127,13 @@ class Link:
             me, reading = await asyncio.to_thread(before.model_copy(update={"position": start}).read, entries)
             if me == before and not outbox:
                 return Seen(me, outbox, reading, mailbox, length)
-            if (stored := await self._commit(before, me, reading, mailbox)) is not None:
+            if (stored := await self._commit(before, me, reading)) is not None:
                 return Seen(me, stored, reading, mailbox, length)
 
-    async def _commit(
-        self, before: Membership, after: Membership, reading: Reading, mailbox: Mailbox
-    ) -> list[ListChange] | None:
+    async def _commit(self, before: Membership, after: Membership, reading: Reading) -> list[ListChange] | None:
         """Returns the outbox, or None if another replica has moved on meanwhile."""
         outbox = await self._vaults.receive(
-            self._org, lambda records: Sharing(records).advance(before, after, reading.arrived, mailbox.access)
+            self._org, lambda records: Sharing(records).advance(before, after, reading.arrived)
         )
         for reason, count in reading.rejected.items() if outbox is not None else ():
             metrics.REJECTED_EVENTS.labels(reason).inc(count)

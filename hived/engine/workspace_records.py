@@ -5,7 +5,7 @@ list with the outbox applied on top, so it is the same everywhere once the outbo
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import NamedTuple
 
 from pydantic import Field
@@ -84,36 +84,23 @@ class Sharing:
             if source.shared_by:
                 self.records.mark_shared(source.id, "")
 
-    def advance(
-        self, before: Membership, after: Membership, arrived: Sequence[str], access: Access
-    ) -> list[ListChange] | None:
+    def advance(self, before: Membership, after: Membership, arrived: Sequence[str]) -> list[ListChange] | None:
         """Takes in what was read from the relay, and returns the outbox. None if the store has left `before`."""
         sql, org = self.records.sql, self.records.org
         if _membership(sql, org) != before:
             return None
         table.dequeue(sql, org, arrived)
         if after.state != "joining":
-            self._mirror(self._wanted(after), access)
+            self._mirror(self._wanted(after))
         if after.state == "removed":
             self.leave()
         table.set_membership(sql, org, after.model_dump_json())
         return _outbox(sql, org)
 
     def _share(self, source: Source, membership: Membership) -> None:
-        pointer = source.pointer
-        if source.shared_by or pointer.kind == "folder" or not membership.holds("contributor"):
-            return
-        shared = SharedSource(
-            id=source.id,
-            kind=pointer.kind,  # type: ignore[arg-type]
-            reference=pointer.reference,
-            base_url=pointer.base_url,
-            label=source.label,
-            agents=source.agents,
-            create_time=source.create_time,
-        )
-        self._enqueue(SourceAdded(id=new_id(self.records.now), source=shared))
-        self.records.mark_shared(source.id, membership.name)
+        if not source.shared_by and source.pointer.kind != "folder" and membership.holds("contributor"):
+            self._enqueue(SourceAdded(id=new_id(self.records.now), source=_sent(source)))
+            self.records.mark_shared(source.id, membership.name)
 
     def _announce(self, change: ListChange) -> None:
         membership = _membership(self.records.sql, self.records.org)
@@ -139,10 +126,10 @@ class Sharing:
                     self.records.mark_shared(change.source.id, "")
         return history.sources
 
-    def _mirror(self, wanted: dict[str, Listed], access: Access) -> None:
+    def _mirror(self, wanted: dict[str, Listed]) -> None:
         records = self.records
-        shared = {id: source for id, listed in wanted.items() if (source := _received(listed, access))}
         present = {source.id: source for source in records.sources()}
+        shared = {id: source for id, listed in wanted.items() if (source := _received(listed, present.get(id)))}
         for id, old in list(present.items()):
             new = shared.get(id)
             if new and (new.pointer, new.label) == (old.pointer, old.label):
@@ -162,11 +149,18 @@ class Sharing:
         records.reorder([next(in_order) if id in shared else id for id in present])
 
 
-def _received(listed: Listed, access: Access) -> Source | None:
+def _sent(source: Source) -> SharedSource:
+    fields = {"id": source.id, "label": source.label, "agents": source.agents, "create_time": source.create_time}
+    return SharedSource.model_validate(fields | asdict(source.pointer))
+
+
+def _received(listed: Listed, present: Source | None) -> Source | None:
     """Another member's source gets the checks that a caller's does. None for one that fails them."""
     source = listed.source
+    if present and present.shared_by and _sent(present) == source:
+        return replace(present, shared_by=listed.added_by)
     try:
-        pointer = kinds.locate(source.kind, source.reference, source.base_url, access)
+        pointer = kinds.locate(source.kind, source.reference, source.base_url, Access())
         own = Source(source.id, pointer, kinds.default_label(pointer), targets(source.agents), source.create_time)
         # A label that was made from a long reference is longer than a caller's may be.
         made = (own.label, kinds.default_label(pointer, [own.label]))

@@ -3,6 +3,7 @@
 import asyncio
 import re
 import secrets
+import signal
 import sqlite3
 from contextlib import closing
 from http import HTTPStatus
@@ -36,8 +37,12 @@ def serve(data_dir: Path, address: str, quotas: Quotas, tls_cert: Path | None, t
         config.timeout_graceful_shutdown = _DRAIN_S
         listener = listen(address)
         url = f"{'https' if tls_cert else 'http'}://{address.rpartition(':')[0]}:{listener.getsockname()[1]}"
+        server = uvicorn.Server(config)
+        for number in (signal.SIGTERM, signal.SIGINT):
+            # uvicorn raises the signal again once it has drained, which would end the process as a failure.
+            signal.signal(number, server.handle_exit)
         _log.info("ready", url=url, key_file=str(data_dir / KEY_FILE))
-        uvicorn.Server(config).run([listener])
+        server.run([listener])
 
 
 def open_mailboxes(data_dir: Path, quotas: Quotas) -> Mailboxes:

@@ -25,15 +25,21 @@ def locate(kind: str, reference: str, base_url: str, access: Access) -> Pointer:
     reference, base_url = reference.strip(), base_url.strip()
     if not reference:
         raise InvalidArgument("reference: it is required. Give a file, a URL or a folder.")
-    for field, value in (("reference", reference), ("base_url", base_url)):
-        if len(value) > MAX_REFERENCE_CHARACTERS or _UNPRINTABLE.search(value):
-            raise InvalidArgument(f"{field}: expected one line of at most {MAX_REFERENCE_CHARACTERS:,} characters.")
+    _check_lines(reference, base_url)
     if base_url and not KINDS[kind].takes_base_url:
         raise InvalidArgument(f"base_url: it names a self-hosted GitHub or GitLab. Leave it out for the kind {kind}.")
     pointer = KINDS[kind].locate(reference, base_url, access)
+    # Percent-encoding can lengthen it, and decoding can bring out a control character.
+    _check_lines(pointer.reference, pointer.base_url)
     if mask(pointer.reference)[1]:
         raise InvalidArgument("reference: it holds a credential, which every member could read. Remove it.")
     return pointer
+
+
+def _check_lines(reference: str, base_url: str) -> None:
+    for field, value in (("reference", reference), ("base_url", base_url)):
+        if len(value) > MAX_REFERENCE_CHARACTERS or _UNPRINTABLE.search(value):
+            raise InvalidArgument(f"{field}: expected one line of at most {MAX_REFERENCE_CHARACTERS:,} characters.")
 
 
 def default_label(pointer: Pointer, taken: Container[str] = ()) -> str:

@@ -1,7 +1,7 @@
 """A daemon's calls to a relay, under the address rule for vaults. Runs on the event loop.
 
 The relay is trusted with nothing: its replies are bounded in size and time, no redirect is followed, no vault token is
-sent, and no message repeats what it said.
+sent, and no message repeats what it said. Its failures are never `Unavailable`, which blames the daemon.
 """
 
 import asyncio
@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import httpx2
 
-from hived.errors import Conflict, HivedError, InvalidArgument, PermissionDenied, Unavailable
+from hived.errors import Conflict, HivedError, InvalidArgument, PermissionDenied
 from hived.vaults import download
 from hived.vaults.access import Access
 from hived.vaults.kinds import MAX_REFERENCE_CHARACTERS
@@ -50,7 +50,7 @@ class Mailbox:
             try:
                 page = Page.model_validate_json(await self._call("GET", f"?after={start + len(entries)}") or b"")
             except ValueError:
-                raise Unavailable(_NOT_A_RELAY) from None
+                raise Conflict(_NOT_A_RELAY) from None
             entries += page.entries
             if (size := size + sum(map(weight, page.entries))) > MAX_MAILBOX_BYTES:
                 raise Conflict("The relay holds more for this workspace than a daemon will read.")
@@ -73,9 +73,9 @@ class Mailbox:
         except Refused as refusal:
             raise InvalidArgument(f"relay: {refusal}") from None
         except FetchFailed as failure:
-            raise Unavailable(f"The relay cannot be reached. {failure}") from None
+            raise Conflict(f"The relay cannot be reached. {failure}") from None
         except TimeoutError:
-            raise Unavailable(f"The relay did not answer within {TIMEOUT_S:g} seconds.") from None
+            raise Conflict(f"The relay did not answer within {TIMEOUT_S:g} seconds.") from None
 
 
 async def _reply(response: httpx2.Response) -> bytes | None:
@@ -83,11 +83,11 @@ async def _reply(response: httpx2.Response) -> bytes | None:
     if status == httpx2.codes.CONFLICT:
         return None
     if status != httpx2.codes.OK:
-        kind, message = _REFUSALS.get(status, (Unavailable, f"The relay answered HTTP {status}."))
+        kind, message = _REFUSALS.get(status, (Conflict, f"The relay answered HTTP {status}."))
         raise kind(message)
     data = bytearray()
     async for part in response.aiter_raw():
         data += part
         if len(data) > MAX_MESSAGE_BYTES:
-            raise Unavailable(_NOT_A_RELAY)
+            raise Conflict(_NOT_A_RELAY)
     return bytes(data)

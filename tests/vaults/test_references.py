@@ -1,5 +1,7 @@
 """From a caller's reference to the request that it stands for. Nothing here opens a socket."""
 
+from dataclasses import astuple
+
 import pytest
 
 from hived.errors import InvalidArgument
@@ -15,6 +17,8 @@ def pointer(kind, reference, base_url=""):
 
 
 def urls(*source):
+    # The members of a workspace read a stored pointer as a reference.
+    assert pointer(*astuple(pointer(*source))) == pointer(*source)
     return [str(request.url) for request in KINDS[source[0]].requests(pointer(*source))]
 
 
@@ -60,6 +64,14 @@ def test_a_gitlab_subgroup_and_a_nested_path_are_each_one_segment(reference, bas
 
 def test_a_pasted_url_and_a_reference_name_one_place():
     assert pointer("github", "https://github.com/acme/ops/blob/main/a.md") == pointer("github", "acme/ops/a.md@main")
+
+
+@pytest.mark.parametrize(
+    "source", [("https", "https://wiki.test/" + "é" * 400), ("github", "https://github.com/acme/ops/blob/main/a%00.md")]
+)
+def test_the_limits_hold_for_a_reference_as_it_is_stored(source):
+    with pytest.raises(InvalidArgument, match="one line"):
+        pointer(*source)
 
 
 def test_a_github_token_is_found_under_the_name_that_operators_know():

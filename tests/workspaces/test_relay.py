@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 from contextlib import closing, contextmanager
+from signal import SIGKILL, SIGTERM
 
 import httpx
 import pytest
@@ -73,20 +74,21 @@ def hived(*arguments, env=None, status=0, **options):
 
 
 @contextmanager
-def relay_process(folder):
-    """Yields its URL, and ends it with SIGKILL."""
+def relay_process(folder, ending):
+    """Yields its URL."""
     command = [sys.executable, "-m", "hived", "relay", "--data-dir", folder, "--http", "127.0.0.1:0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
         try:
             yield json.loads(process.stderr.readline())["url"]
         finally:
-            process.kill()
+            process.send_signal(ending)
+    assert process.returncode == (0 if ending == SIGTERM else -ending)
 
 
 def test_a_team_shares_a_vault_from_the_command_line_and_the_relay_holds_none_of_it(orgs, site, tmp_path):
     ann, bob, cy = orgs
     folder, url = tmp_path / "own-relay", site.serve("/zebrafish-runbook", "Reboot on Tuesdays.")
-    with relay_process(folder) as relay:
+    with relay_process(folder, SIGKILL) as relay:
         key = ["--relay-key-file", folder / "relay.key"]
         hived("workspace", "create", "aquarium", "--relay", relay, *key, "--as", "annabel", env=ann.env)
         for org, name, role in [(bob, "roberto", "contributor"), (cy, "cyrilla", "viewer")]:
@@ -109,7 +111,7 @@ def test_a_team_shares_a_vault_from_the_command_line_and_the_relay_holds_none_of
     for secret in (url, site.host, "zebrafish", "aquarium", "annabel", "roberto", "vaultSourceAdded", state.member_id):
         spellings = [base64.urlsafe_b64encode(secret[start:].encode())[:-4] for start in range(3)]
         assert not any(each in held for each in [secret.encode(), *filter(lambda s: len(s) > 7, spellings)]), secret
-    with relay_process(folder) as relay:
+    with relay_process(folder, SIGTERM) as relay:
         assert httpx.get(f"{relay}/v1/mailboxes/{state.id}", trust_env=False).json()["length"] == state.events
 
 

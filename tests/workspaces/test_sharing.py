@@ -6,7 +6,7 @@ import pytest
 
 from hived.workspaces import history
 from hived.workspaces import relay as relay_calls
-from hived_client import Conflict, InvalidArgument, NotFound, PermissionDenied, Unavailable
+from hived_client import Conflict, InvalidArgument, NotFound, PermissionDenied
 from tests.daemons import wait_until
 from tests.workspaces.teams import add, agreed, enrol, labels, secrets_of
 
@@ -80,7 +80,7 @@ def test_a_dead_relay_affects_neither_recall_nor_vaults(ann, site, relay, monkey
     assert add(ann, site, "during").status == "ready"
     payload = ann.client.build_context("Where is the queue?").payload
     assert all(text in payload for text in ("mq-01", "The text of before.", "The text of during."))
-    with pytest.raises(Unavailable, match="relay"):
+    with pytest.raises(Conflict, match="relay"):
         ann.client.sync_workspace()
     state = ann.client.get_workspace()
     assert (state.unsent, "relay" in state.error) == (1, True)

@@ -18,6 +18,7 @@ def flipped(entry, at=-1):
     return bytes(changed)
 
 
+@pytest.mark.filterwarnings("ignore:Pydantic serializer warnings")
 def test_forged_altered_and_replayed_events_are_rejected_and_counted(ann, bob, cy, site, relay):
     vault = add(bob, site, "gone")
     agreed(ann, bob, cy)
