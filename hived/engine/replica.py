@@ -78,14 +78,10 @@ class Replica:
         self._keys[secret_hash] = key
         return key
 
-    async def while_confirming(self, authorization: str | None, recall: Coroutine[Any, Any, Result]) -> Result:
+    async def while_confirming(self, authorization: str | None, recall: Awaitable[Result]) -> Result:
         """Lets a recall embed its question while PostgreSQL answers. It waits when it asks for its working set."""
         secret_hash = hash_of(authorization)
-        try:
-            confirm = partial(self._heed, self._pulse.ask(secret_hash), secret_hash)
-        except HivedError:
-            recall.close()
-            raise
+        confirm = partial(self._heed, self._pulse.ask(secret_hash), secret_hash)
         token = news.set(confirm)
         try:
             return await recall

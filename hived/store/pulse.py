@@ -51,7 +51,7 @@ class Reading:
 
 
 class Pulse:
-    """One connection. Once that has failed, so does every `ask`."""
+    """One connection. Once that has failed, so does every reading."""
 
     def __init__(self, connection: psycopg.AsyncConnection, server_run: str) -> None:
         self.server_run = server_run  # Another after a restart or a failover.
@@ -78,7 +78,8 @@ class Pulse:
 
     def ask(self, secret_hash: str) -> Reading:
         if self.closed.is_set():
-            raise unavailable()
+            (failed := Reading()).ended.set()
+            return failed
         readings = self._readings
         if len(readings) < 2 or len(readings[-1].secret_hashes) >= _KEYS_AT_ONCE:
             readings.append(Reading())

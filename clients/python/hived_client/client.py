@@ -101,7 +101,7 @@ class _BaseClient(MemoryMethods, VaultMethods, WorkspaceMethods, AdminMethods):
         self._connections = failover.in_order_for(api_key, self._connections)
 
     def _must_find_replica(self, method: Method) -> bool:
-        """A call that cannot be repeated gets one attempt, so a harmless one goes first to find a replica that is up."""
+        """A call that cannot be repeated gets one attempt, so a harmless one goes first to find a live replica."""
         return len(self._connections) > 1 and not is_repeatable(method)
 
     def _attempts(self, method: Method) -> Attempts:
