@@ -1,8 +1,9 @@
 """A bounded queue of texts, and the threads that embed them.
 
 There is no timer: an idle thread takes a text at once, and a batch is whatever waited, up to a budget. Organisations
-take turns, and so do the jobs of one organisation. The event loop calls every public method and is told when a job
-ends; the threads go from batch to batch without it.
+take turns. Within one, the oldest job takes turns with the smallest: a single write does not wait for an import, and
+an import's batches end one by one, so that each is stored while the next is embedded. The event loop calls every public
+method and is told when a job ends; the threads go from batch to batch without it.
 """
 
 import asyncio
@@ -10,10 +11,11 @@ import os
 import sys
 import threading
 import time
-from collections import Counter, OrderedDict, deque
+from collections import Counter, OrderedDict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from operator import attrgetter
 from queue import SimpleQueue
 
 import numpy as np
@@ -53,6 +55,10 @@ class Job:
         self.ended = asyncio.Event()
         self.loop = asyncio.get_running_loop()
 
+    @property
+    def untaken(self) -> int:
+        return len(self.texts) - self.taken
+
     async def result(self) -> Vectors:
         await self.ended.wait()
         if self.failure:
@@ -69,8 +75,9 @@ class Batcher:
     def __init__(self, encoder: Encoder, lane: Lane) -> None:
         self._encoder, self._lane = encoder, lane
         self._lock = threading.Lock()
-        self._turns: OrderedDict[str, deque[Job]] = OrderedDict()
+        self._turns: OrderedDict[str, list[Job]] = OrderedDict()
         self._waiting: Counter[str] = Counter()
+        self._served: Counter[str] = Counter()
         self._depth = 0
         self._idle: list[SimpleQueue[None]] = []
         self._closed = False
@@ -94,7 +101,7 @@ class Batcher:
                 raise Overloaded(
                     f"Too many {self._lane.role}s are waiting to be embedded. Send fewer at once.", retry_after_s=1
                 )
-            self._turns.setdefault(org, deque()).append(job)
+            self._turns.setdefault(org, []).append(job)
             self._count(org, len(texts))
             self._wake(len(texts))
         return job
@@ -118,8 +125,8 @@ class Batcher:
     def withdraw(self, job: Job) -> None:
         """Skip whatever part of the job no thread has taken yet."""
         with self._lock:
-            if job.taken < len(job.texts):
-                self._count(job.org, job.taken - len(job.texts))
+            if job.untaken:
+                self._count(job.org, -job.untaken)
                 job.taken = len(job.texts)
                 self._turns[job.org].remove(job)
                 if not self._turns[job.org]:
@@ -167,18 +174,19 @@ class Batcher:
                 bell.get()
 
     def _take(self) -> list[tuple[Job, int]]:
-        """Take one text from each in turn, and leave the other threads their share."""
+        """Take one text from each organisation in turn, and leave the other threads their share."""
         batch: list[tuple[Job, int]] = []
         share, chars = self._depth / self._lane.threads, 0
         while len(batch) < share and chars < self._lane.batch_chars:
             org, jobs = self._turns.popitem(last=False)
-            job = jobs.popleft()
+            self._served[org] += 1
+            job = jobs[0] if self._served[org] % 2 or jobs[0].untaken == 1 else min(jobs, key=attrgetter("untaken"))
             batch.append((job, job.taken))
             chars += len(job.texts[job.taken]) + 8  # Even an empty text has its marker tokens.
             job.taken += 1
             self._count(org, -1)
-            if job.taken < len(job.texts):
-                jobs.append(job)
+            if not job.untaken:
+                jobs.remove(job)
             if jobs:
                 self._turns[org] = jobs
         return batch
