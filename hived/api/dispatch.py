@@ -26,6 +26,10 @@ if TYPE_CHECKING:  # It imports PostgreSQL's driver, which would slow every othe
 
 MAX_CALLS = 2_048
 MAX_CALLS_OF_ONE_ORG = 512
+# Other calls are small by their own limits.
+_BULK = frozenset(("RememberBatch", "Import", "RecallBatch", "IngestSession"))
+MAX_BULK_BYTES = 256 << 20
+MAX_BULK_BYTES_OF_ONE_ORG = 64 << 20
 
 _log = structlog.get_logger()
 
@@ -46,6 +50,7 @@ class Api:
         }
         self._calls = 0
         self._calls_by_org: Counter[str] = Counter()
+        self._bytes_by_org: Counter[str] = Counter()
         self._started = False
         self.ready = False
 
@@ -71,7 +76,9 @@ class Api:
         try:
             is_recall = operation.name == "Recall"
             caller = await self.identify(authorization, confirmed=not is_recall)
-            self._admit(operation, caller)
+            self.admit(operation, caller)
+            size = request.ByteSize() if operation.name in _BULK else 0
+            self._bytes_by_org[caller.org] += size
             self._calls += 1
             self._calls_by_org[caller.org] += 1
             try:
@@ -80,6 +87,7 @@ class Api:
                     answer = self._replica.while_confirming(authorization, answer)
                 reply = await answer
             finally:
+                self._bytes_by_org[caller.org] -= size
                 self._calls -= 1
                 self._calls_by_org[caller.org] -= 1
         except HivedError as error:
@@ -101,7 +109,8 @@ class Api:
         metrics.ERRORS.labels(operation.name, code).inc()
         _log.debug("call refused", method=operation.name, code=code)
 
-    def _admit(self, operation: Operation, caller: Key) -> None:
+    def admit(self, operation: Operation, caller: Key) -> None:
+        """`call` does this itself. A transport may ask first, to spare reading a body."""
         if not caller.holds(operation.role):
             needed = "the operator's key" if operation.role == "operator" else f"the role {operation.role} or higher"
             raise PermissionDenied(f"{operation.name} needs {needed}, and this key's role is {caller.role}.")
@@ -109,4 +118,8 @@ class Api:
             doing = self._engine.maintenance.progress or "starting"
             raise Unavailable(f"The daemon is {doing}. Send the call again shortly.", retry_after_s=1)
         if self._calls >= MAX_CALLS or self._calls_by_org[caller.org] >= MAX_CALLS_OF_ONE_ORG:
-            raise Overloaded("Too many calls are waiting. Send this one again shortly.", retry_after_s=0.25)
+            raise Overloaded("Too many calls are waiting. Send this one again shortly.", retry_after_s=1)
+        if operation.name in _BULK and (
+            self._bytes_by_org.total() >= MAX_BULK_BYTES or self._bytes_by_org[caller.org] >= MAX_BULK_BYTES_OF_ONE_ORG
+        ):
+            raise Overloaded("Too many large calls are waiting. Send this one again shortly.", retry_after_s=1)

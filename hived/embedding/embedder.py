@@ -39,8 +39,8 @@ class Embedder:
             question_chars, passage_chars = 256, 1024
             writers = threads or min(_cores(), 16)
             askers = threads or max(writers - 1, 1)  # The rest of a recall runs on the loop, which needs a core too.
-        self._questions = Batcher(encoder, Lane("question", askers, question_chars, MAX_WAITING_QUESTIONS))
-        self._passages = Batcher(encoder, Lane("passage", writers, passage_chars, MAX_WAITING_PASSAGES, niceness=10))
+        self._questions = Batcher(encoder, Lane("question", askers, question_chars, MAX_WAITING_QUESTIONS, niceness=5))
+        self._passages = Batcher(encoder, Lane("passage", writers, passage_chars, MAX_WAITING_PASSAGES, niceness=15))
         self._cache = VectorCache(cache_bytes, encoder.dimensions)
         self._in_flight: dict[Key, tuple[Job, int]] = {}
         self._callers: Counter[Job] = Counter()

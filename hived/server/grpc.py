@@ -1,15 +1,18 @@
 """The gRPC port: every operation, health and reflection. Runs on the daemon's event loop."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 
 import grpc
-from google.protobuf.message import DecodeError
+from google.protobuf.message import DecodeError, Message
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from hived.api import OPERATIONS, Api, Operation, status_of
 from hived.config import MAX_MESSAGE_BYTES, Settings
-from hived.errors import HivedError, InvalidArgument, StartupError
+from hived.errors import HivedError, InvalidArgument, Overloaded, StartupError
+from hived.server import connection, large_body
+from hived.server.rest import MAX_BYTES_IN_FLIGHT
 
 Context = grpc.aio.ServicerContext[bytes, bytes]
 
@@ -29,11 +32,13 @@ class GrpcServer:
     def __init__(self, api: Api, settings: Settings) -> None:
         self._api = api
         self._settings = settings
+        self._large_bytes = 0
+        self._large_body_turn = asyncio.Semaphore(2)
         self._health = health.aio.HealthServicer()
         self._server = grpc.aio.server(options=list(_OPTIONS.items()))
         for service in _SERVICES:
             handlers: dict[str, grpc.RpcMethodHandler[bytes, bytes]] = {
-                operation.name: grpc.unary_unary_rpc_method_handler(self._handler(operation))
+                operation.name: grpc.stream_unary_rpc_method_handler(self._handler(operation))
                 for operation in OPERATIONS.values()
                 if operation.descriptor.containing_service.full_name == service
             }
@@ -71,20 +76,16 @@ class GrpcServer:
         await self.report(serving=False)
         await self._server.stop(grace_s)
 
-    def _handler(self, operation: Operation) -> Callable[[bytes, Context], Awaitable[bytes]]:
-        api, parse = self._api, operation.request_type.FromString
+    def _handler(self, operation: Operation) -> Callable[[object, Context], Awaitable[bytes]]:
+        api = self._api
 
-        # It takes bytes, because gRPC would report a request that it cannot parse as an internal error.
-        async def handle(body: bytes, context: Context) -> bytes:
+        # It takes a stream, so that a call can be refused before its body is read, and bytes, because gRPC would
+        # report a request that it cannot parse as an internal error.
+        async def handle(_: object, context: Context) -> bytes:
             authorization = next((str(v) for k, v in context.invocation_metadata() or () if k == "authorization"), None)
             try:
-                try:
-                    await api.identify(authorization)
-                    request = parse(body)
-                except DecodeError:
-                    raise InvalidArgument(
-                        f"The request is not a valid {operation.request_type.__name__}. Text must be UTF-8."
-                    ) from None
+                api.admit(operation, await api.identify(authorization))
+                request = await self._receive(operation.request_type, context)
             except HivedError as error:
                 api.refused(operation, error)
                 return await _abort(context, error)
@@ -94,6 +95,31 @@ class GrpcServer:
                 return await _abort(context, error)
 
         return handle
+
+    async def _receive(self, request_type: type[Message], context: Context) -> Message:
+        try:
+            async with asyncio.timeout(connection.BODY_S):
+                body = await context.read()
+        except TimeoutError:
+            raise InvalidArgument(f"The request did not arrive within {connection.BODY_S:g} seconds.") from None
+        if not isinstance(body, bytes):
+            raise InvalidArgument(f"The call held no request, or one over {MAX_MESSAGE_BYTES >> 20} MiB.")
+        if len(body) > large_body.LARGE_BYTES:
+            await self._rehearse(request_type, body)
+        try:
+            return request_type.FromString(body)
+        except DecodeError:
+            raise InvalidArgument(f"The request is not a valid {request_type.__name__}. Text must be UTF-8.") from None
+
+    async def _rehearse(self, request_type: type[Message], body: bytes) -> None:
+        if self._large_bytes >= MAX_BYTES_IN_FLIGHT:
+            raise Overloaded("Too many large requests are arriving at once. Try again.", retry_after_s=1)
+        self._large_bytes += len(body)
+        try:
+            async with self._large_body_turn:
+                await asyncio.to_thread(large_body.rehearse, request_type, body)
+        finally:
+            self._large_bytes -= len(body)
 
 
 async def _abort(context: Context, error: HivedError) -> bytes:
