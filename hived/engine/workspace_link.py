@@ -6,6 +6,7 @@ a crash at any point loses and repeats nothing.
 
 import asyncio
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -27,6 +28,8 @@ POLL_S = 5.0
 LONGEST_POLL_S = 60.0
 EXCHANGE_S = 25.0
 
+# Threads of their own, so that checking a long mailbox cannot starve the store's readers.
+_CHECKERS = ThreadPoolExecutor(2, "workspace-checker")
 _log = structlog.get_logger()
 
 
@@ -124,7 +127,8 @@ class Link:
             if before.state == "removed":
                 return Seen(before, [], Reading(), mailbox, 0)
             start, entries, length = await _unread(mailbox, before)
-            me, reading = await asyncio.to_thread(before.model_copy(update={"position": start}).read, entries)
+            read = before.model_copy(update={"position": start}).read
+            me, reading = await asyncio.get_running_loop().run_in_executor(_CHECKERS, read, entries)
             if me == before and not outbox:
                 return Seen(me, outbox, reading, mailbox, length)
             if (stored := await self._commit(before, me, reading)) is not None:

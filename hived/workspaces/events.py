@@ -144,9 +144,9 @@ class Opened(NamedTuple):
     signed: bytes
 
 
-def pack(workspace: str, event: Event, *, signer: bytes, key: bytes, welcome: bytes = b"") -> bytes:
-    """An entry. A welcome lies outside the encryption, because its reader has no key yet, but under the signature."""
-    head = len(welcome).to_bytes(4) + welcome
+def pack(workspace: str, event: Event, *, signer: bytes, key: bytes, note: bytes = b"") -> bytes:
+    """An entry. Its note is signed but not encrypted with `key`: a newcomer's sealed keys, or an answer's invite."""
+    head = len(note).to_bytes(4) + note
     context, text = workspace.encode() + head, event.model_dump_json().encode()
     # Padded, so that an entry's size says little of a URL's.
     text += b" " * (-len(text) % MIN_ENTRY_BYTES)
@@ -155,12 +155,12 @@ def pack(workspace: str, event: Event, *, signer: bytes, key: bytes, welcome: by
 
 def unpack(workspace: str, entry: bytes, key: bytes) -> Opened:
     """Decrypts, but leaves the signature to be checked. Raises `ValueError`."""
-    start = 4 + len(welcome_in(entry))
+    start = 4 + len(note_in(entry))
     context = workspace.encode() + entry[:start]
     plain = crypto.decrypt(key, entry[start:], context)
     signature, text = plain[: crypto.SIGNATURE_BYTES], plain[crypto.SIGNATURE_BYTES :]
     return Opened(Event.model_validate_json(text), signature, context + text)
 
 
-def welcome_in(entry: bytes) -> bytes:
+def note_in(entry: bytes) -> bytes:
     return entry[4 : 4 + int.from_bytes(entry[:4])]

@@ -52,7 +52,11 @@ class History(Model):
 
     def accept(self, entry: bytes, key: bytes) -> Event:
         """Applies the next entry, or raises `Rejected`."""
-        opened, invite = self._open(entry, key)
+        invite = self.invites.get(events.note_in(entry).decode(errors="replace"))
+        try:
+            opened = events.unpack(self.id, entry, invite.answer_key if invite else key)
+        except ValueError:
+            raise Rejected("unreadable") from None
         event = opened.event
         if invite:
             _verify(invite.signing_key, opened)
@@ -75,14 +79,6 @@ class History(Model):
             self.sources.pop(change.source, None)
         elif listed := self.sources.get(change.source):
             listed.source = listed.source.model_copy(update={"agents": change.agents})
-
-    def _open(self, entry: bytes, key: bytes) -> tuple[Opened, Invite | None]:
-        for each, invite in [(key, None), *((invite.answer_key, invite) for invite in self.invites.values())]:
-            try:
-                return events.unpack(self.id, entry, each), invite
-            except ValueError:
-                continue
-        raise Rejected("unreadable")
 
     def _found(self, change: events.Created, opened: Opened) -> None:
         founder = change.founder

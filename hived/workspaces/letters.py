@@ -21,7 +21,7 @@ def announce(me: Membership, change: Change, now: int, *, welcome: bytes = b"", 
     """Raises `PermissionDenied` for a change that the members would reject."""
     after = me.history.model_copy(deep=True)
     event = Event(signer=me.id, number=after.number, previous=after.digest, time=now, change=change)
-    entry = events.pack(after.id, event, signer=me.secret, key=me.key, welcome=welcome)
+    entry = events.pack(after.id, event, signer=me.secret, key=me.key, note=welcome)
     try:
         after.accept(entry, me.key)
     except Rejected as rejection:
@@ -38,8 +38,9 @@ def announce(me: Membership, change: Change, now: int, *, welcome: bytes = b"", 
 
 def answer(me: Membership, invitation: Invitation, now: int) -> Letter:
     change = events.InviteAnswered(newcomer=me.identity)
-    event = Event(signer=invitation.invite.id, number=0, previous=b"", time=now, change=change)
-    entry = events.pack(me.history.id, event, signer=invitation.secret, key=invitation.answer_key)
+    invite = invitation.invite
+    event = Event(signer=invite.id, number=0, previous=b"", time=now, change=change)
+    entry = events.pack(me.history.id, event, signer=invitation.secret, key=invite.answer_key, note=invite.id.encode())
     return Letter(entry, invitation.token)
 
 

@@ -130,7 +130,7 @@ class Membership(Model):
             if self.state == "joining" and me in self.history.members:
                 # Until now the keyring was anyone's word. This entry's is an admin's.
                 self.state, self.role, self.invitation = "member", self.history.members[me].role, None
-                self.keyring = self._unseal(events.welcome_in(entry))
+                self.keyring = self._unseal(events.note_in(entry))
             elif self.state == "member" and isinstance(event.change, events.MemberRemoved):
                 self.keyring.keys += self._unseal(event.change.keys.get(me, b"")).keys
             if self.state == "member" and len(self.keyring.keys) != self.history.key_version:
@@ -140,7 +140,7 @@ class Membership(Model):
             self.history.members.pop(me, None)
 
     def _welcomes(self, entries: Sequence[bytes]) -> Iterator[Keyring]:
-        for sealed in filter(None, map(events.welcome_in, entries)):
+        for sealed in filter(None, map(events.note_in, entries)):
             with suppress(ValueError):
                 yield self._unseal(sealed)
 

@@ -44,11 +44,11 @@ def secrets_of(org):
     return daemon.run(daemon.engine.core.read(query)).membership
 
 
-def written(me, change, *, secret=None, key=None, **fields):
+def written(me, change, *, secret=None, key=None, note=b"", **fields):
     """An entry from a member whose daemon does not keep to the rules."""
     place = {"signer": me.id, "number": me.history.number, "previous": me.history.digest, "time": 1}
     event = events.Event.model_construct(change=change, **place | fields)
-    return events.pack(me.history.id, event, signer=secret or me.secret, key=key or me.key)
+    return events.pack(me.history.id, event, signer=secret or me.secret, key=key or me.key, note=note)
 
 
 def adding(name, reference, **fields):

@@ -11,11 +11,13 @@ from signal import SIGKILL, SIGTERM
 import httpx
 import pytest
 
+from hived.errors import Conflict
 from hived.vaults.access import Access
 from hived.workspaces.mailbox import MAX_ENTRY_BYTES, Locks, Post, lock_for
 from hived.workspaces.mailboxes import Quotas
 from hived.workspaces.relay import Mailbox
 from tests.daemons import wait_until
+from tests.vaults.web import redirect
 from tests.workspaces.relays import Relay
 from tests.workspaces.teams import agreed
 
@@ -64,6 +66,17 @@ async def test_a_long_mailbox_is_read_in_pages(relay):
         assert post(relay, "admin" if length else relay.key, length, entry, LOCKS) == 200
     mailbox = Mailbox(relay.url, BOX, Access(frozenset({("127.0.0.1", relay.port)})))
     assert await mailbox.read(1) == (entries[1:], 6)
+
+
+async def test_a_server_that_is_no_relay_gets_no_token_and_is_not_followed_or_quoted(site):
+    endpoint = ("127.0.0.1", site.port)
+    mailbox = Mailbox(site.base, BOX, Access(frozenset({endpoint}), tokens={endpoint: "opensesame"}))
+    for route in ("zebrafish", site.endless, redirect(site.base + "/zebrafish")):
+        site.serve(f"/v1/mailboxes/{BOX}?after=0", route)
+        with pytest.raises(Conflict, match=r"not a hived relay's|HTTP 302") as failure:
+            await mailbox.read(0)
+        assert "zebrafish" not in str(failure.value)
+    assert [headers["authorization"] for _, headers in site.requests] == [None] * 3
 
 
 def hived(*arguments, env=None, status=0, **options):

@@ -3,7 +3,7 @@
 import pytest
 
 from hived import metrics
-from hived.workspaces import crypto, events
+from hived.workspaces import crypto, events, letters
 from hived.workspaces.history import History, Rejected
 from hived.workspaces.invitation import Invitation
 from hived.workspaces.membership import Membership
@@ -140,7 +140,7 @@ def test_no_byte_of_an_entry_can_change():
     event = events.Event(
         signer=me.id, number=0, previous=b"", time=1, change=events.Created(name="x", founder=me.identity)
     )
-    entry = events.pack(me.history.id, event, signer=me.secret, key=me.key, welcome=b"welcome")
+    entry = events.pack(me.history.id, event, signer=me.secret, key=me.key, note=b"note")
     after, reading = me.read([*(flipped(entry, at) for at in range(len(entry))), entry])
     assert (reading.rejected, after.history.number) == ({"unreadable": len(entry)}, 1)
 
@@ -149,6 +149,18 @@ def test_a_newcomer_whose_key_cannot_be_sealed_for_is_not_let_in(ann, relay):
     invitation = Invitation.read(ann.client.invite_member("viewer").code)
     me = Membership.joining(invitation, "odd")
     answer = events.InviteAnswered.model_construct(newcomer=me.identity.model_copy(update={"sealing_key": bytes(32)}))
-    relay.insert(invitation.workspace, written(me, answer, secret=invitation.secret, key=invitation.answer_key))
+    as_guest = {"secret": invitation.secret, "key": invitation.answer_key, "note": invitation.invite.id.encode()}
+    relay.insert(invitation.workspace, written(me, answer, **as_guest))
     state = ann.client.sync_workspace()
     assert (len(state.members), state.rejected) == (1, {"unreadable": 1})
+    relay.insert(invitation.workspace, written(me, events.InviteAnswered(newcomer=me.identity), **as_guest))
+    assert len(ann.client.sync_workspace().members) == 2
+
+
+def test_a_member_cannot_answer_an_invite_and_only_the_first_answer_counts(ann):
+    invitation = Invitation.read(ann.client.invite_member("admin").code)
+    first, second = (Membership.joining(invitation, name) for name in ("first", "second"))
+    known = {"key": invitation.answer_key, "note": invitation.invite.id.encode()}
+    forged = written(second, events.InviteAnswered(newcomer=second.identity), **known)
+    me, reading = secrets_of(ann).read([forged, *(letters.answer(who, invitation, 1).entry for who in (first, second))])
+    assert (reading.rejected, [*me.history.answers.values()]) == ({"forged": 1, "replayed": 1}, [first.identity])
