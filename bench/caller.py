@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from bench.load import drive
-from bench.systems import SYSTEMS
+from bench.systems import CALLERS
 
 
 class Caller:
@@ -43,7 +43,7 @@ def start_caller(python: Path, system: str, model_dir: Path, model_threads: int 
 
 class _Orders:
     def start(self, system: str, model_dir: str, model_threads: int | None) -> None:
-        self._system = SYSTEMS[system](model_dir, model_threads)
+        self._system = CALLERS[system](model_dir, model_threads)
 
     def connect(self, address: str, api_key: str) -> None:
         self._system.connect(address, api_key)

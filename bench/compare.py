@@ -2,7 +2,6 @@
 
 import json
 import platform
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -11,15 +10,12 @@ from typing import Any
 import click
 from cpuinfo import get_cpu_info
 
+from bench.peers import peers_python_option, prepare_peers
 from bench.report import draw_chart, print_tables
 from bench.statements import make_questions, read_statements
 from bench.systems import SYSTEMS
 from bench.trial import CORES, PORTIONS, Trial
-from hived.embedding.hub import fetch
 
-# The stock ONNX export of hived's default model.
-_PEER_MODEL = "Xenova/all-MiniLM-L6-v2"
-_PEER_FILES = ("onnx/model.onnx", "tokenizer.json", "tokenizer_config.json", "config.json")
 # A run that outpaces this ends early, when its questions run out.
 _QUESTIONS_A_SECOND = 3000
 
@@ -28,11 +24,7 @@ _QUESTIONS_A_SECOND = 3000
 @click.argument("data_dir", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--sizes", default="1000,12000,96000", help="Numbers of memories, with commas between.")
 @click.option("--systems", default=",".join(SYSTEMS), help="The systems to run, with commas between.")
-@click.option(
-    "--peers-python",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="An interpreter with bench/peers-requirements.txt installed. By default one is set up in the work directory.",
-)
+@peers_python_option
 @click.option(
     "--work-dir",
     type=click.Path(file_okay=False, path_type=Path),
@@ -62,8 +54,7 @@ def main(
         work_dir = (work_dir or Path(scratch)).absolute()
         python, model_dir = Path(sys.executable), work_dir
         if chosen != ["hived"]:
-            python = (peers_python or _install_peers(work_dir / "peers")).absolute()
-            model_dir = [fetch(_PEER_MODEL, name) for name in _PEER_FILES][-1].parent
+            python, model_dir = prepare_peers(peers_python, work_dir)
         for count in counts:
             statements = read_statements(data_dir, count)
             questions = make_questions(statements, int(PORTIONS * _QUESTIONS_A_SECOND * seconds))
@@ -75,13 +66,6 @@ def main(
                 out.write_text(json.dumps(results, indent=2) + "\n")
     print_tables(results)
     draw_chart(results, out.with_suffix(".svg"))
-
-
-def _install_peers(environment: Path) -> Path:
-    python, requirements = environment / "bin/python", Path(__file__).with_name("peers-requirements.txt")
-    subprocess.run([sys.executable, "-m", "venv", environment], check=True)
-    subprocess.run([python, "-m", "pip", "install", "--quiet", "-r", requirements], check=True)
-    return python
 
 
 if __name__ == "__main__":

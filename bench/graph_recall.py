@@ -3,7 +3,6 @@
 The questions are statements that were held out. Exits with 1 if any share is below 0.98.
 """
 
-import asyncio
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,11 +14,9 @@ from rich.console import Console
 from rich.progress import track
 from rich.table import Table
 
-from bench.load import drive, in_batches
+from bench.load import drive
 from bench.statements import read_statements
-from hived.config import Settings
-from hived.embedding.embedder import Embedder
-from hived.embedding.encoder import load_encoder
+from bench.vectors import embedded
 from hived.index.collection import CANDIDATES
 from hived.index.column import Array, Mask, best
 from hived.index.vectors import Codes, Vectors
@@ -33,7 +30,7 @@ _QUESTIONS = 500
 @click.option("--size", type=click.IntRange(2000), help="Statements to use, questions included. By default all.")
 @click.option("--work-dir", type=click.Path(file_okay=False, path_type=Path), help="Keeps the vectors for next time.")
 def main(data_dir: Path, size: int | None, work_dir: Path | None) -> None:
-    vectors = _embedded(read_statements(data_dir, size), work_dir)
+    vectors = embedded(read_statements(data_dir, size), work_dir)
     stored, questions = vectors[:-_QUESTIONS], vectors[-_QUESTIONS:]
     index = Vectors(stored.shape[1])
     index.add(Codes.of(stored))
@@ -48,22 +45,6 @@ def main(data_dir: Path, size: int | None, work_dir: Path | None) -> None:
         table.add_row(label, f"{share:.4f}", f"{p50_ms:.2f}", ", ".join(f"{n} {plan}" for plan, n in plans.items()))
     Console(width=120).print(table)
     raise SystemExit(min(shares) < TARGET)
-
-
-def _embedded(statements: list[str], work_dir: Path | None) -> Array:
-    settings = Settings()
-    encoder = load_encoder(settings.model, settings.device, settings.graph_dir)
-    kept = work_dir and work_dir / f"vectors-{encoder.fingerprint}-{len(statements)}.npy"
-    if kept and kept.exists():
-        return np.load(kept)
-    embedder = Embedder(encoder, cache_bytes=0)
-    batches = track(in_batches(statements, 1000), "Embedding")
-    vectors = np.concatenate([asyncio.run(embedder.passages("bench", batch)) for batch in batches])
-    embedder.close()
-    if kept:
-        kept.parent.mkdir(parents=True, exist_ok=True)
-        np.save(kept, vectors)
-    return vectors
 
 
 def _filters(stored: Array) -> Iterator[tuple[str, Mask | None]]:

@@ -17,6 +17,8 @@ _ROWS = {
     "p50_ms": "One caller, p50 (ms)",
     "p99_ms": "One caller, p99 (ms)",
     "cached_p50_ms": "Embedding cached, p50 (ms)",
+    "rest_p50_ms": "Over REST, p50 (ms)",
+    "rest_cached_p50_ms": "Over REST, embedding cached, p50 (ms)",
     "saturated_per_s": "Saturated (recalls/s)",
     "batched_per_s": "RecallBatch (recalls/s)",
     "cpu_ms": "CPU a recall, caller included (ms)",
@@ -67,7 +69,7 @@ def draw_chart(results: dict[str, Any], path: Path) -> None:
 
 def _lead(key: str, systems: dict[str, dict[str, float]]) -> str:
     """How many times better hived is than the better peer. The peers have no embedding cache."""
-    peer_key = "p50_ms" if key == "cached_p50_ms" else key
+    peer_key = "p50_ms" if key in ("cached_p50_ms", "rest_p50_ms", "rest_cached_p50_ms") else key
     ours = systems.get("hived", {}).get(key)
     peers = [figures[peer_key] for system, figures in systems.items() if system != "hived" and peer_key in figures]
     if not ours or not peers or key in ("payload_chars", "empty_share"):

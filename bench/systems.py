@@ -3,8 +3,10 @@
 The peers' classes run under their own interpreter, so each class imports its own libraries.
 """
 
+import json
 import os
 from collections.abc import Iterable, Sequence
+from http.client import HTTPConnection
 from typing import Any
 from uuid import uuid4
 
@@ -31,7 +33,22 @@ class Hived:
         return self._client.recall(question).payload
 
 
-class _Peer:
+class HivedRest:
+    """Only recalls, with the standard library's client on a connection that it keeps."""
+
+    def __init__(self, model_dir: str, model_threads: int | None) -> None:
+        pass
+
+    def connect(self, address: str, api_key: str) -> None:
+        self._connection = HTTPConnection(address)
+        self._headers = {"authorization": f"Bearer {api_key}", "content-type": "application/json"}
+
+    def recall(self, question: str) -> str:
+        self._connection.request("POST", "/v1/recall", json.dumps({"q": question}).encode(), self._headers)
+        return json.load(self._connection.getresponse())["payload"]
+
+
+class Peer:
     """Embeds in the caller with fastembed: the same model and length limit, and no padding for a question."""
 
     def __init__(self, model_dir: str, model_threads: int | None) -> None:
@@ -55,7 +72,7 @@ class _Peer:
         return "\n".join(f"- {text[:700]}" for text in texts)[:6000]
 
 
-class Chroma(_Peer):
+class Chroma(Peer):
     def __init__(self, model_dir: str, model_threads: int | None) -> None:
         import chromadb
 
@@ -81,7 +98,7 @@ class Chroma(_Peer):
         return self.pack(found["documents"][0])
 
 
-class LanceDB(_Peer):
+class LanceDB(Peer):
     """Embedded: its address is a directory."""
 
     def connect(self, address: str, api_key: str) -> None:
@@ -110,3 +127,4 @@ class LanceDB(_Peer):
 
 
 SYSTEMS: dict[str, type[Hived | Chroma | LanceDB]] = {"hived": Hived, "chroma": Chroma, "lancedb": LanceDB}
+CALLERS = SYSTEMS | {"rest": HivedRest}

@@ -12,19 +12,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
 
-import psutil
 from rich.progress import track
 
 from bench.caller import Caller, start_caller
 from bench.daemon import Server, free_addresses, hived_daemon, serving
 from bench.load import Run, drive, in_batches, together
+from bench.processes import cpu_seconds, families, resident_mib, settle
 
 Figures = dict[str, float]
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 IMPORT_BATCH = 250
 # A trial's timed runs and warm-ups take one portion of the questions each.
-PORTIONS = 6
+PORTIONS = 7
 
 
 @dataclass
@@ -88,7 +88,7 @@ class Trial:
                 caller.ask("add", batches=batches, callers=max(2, CORES))
             caller.ask("finish_import")
             figures["import_per_s"] = len(self.statements) / (time.perf_counter() - started)
-            _settle(server)
+            settle(server.pid)
         return figures
 
     def _recalls(self, server: Server, first: Caller, warm_up: Sequence[str]) -> Figures:
@@ -101,13 +101,18 @@ class Trial:
         def timed(callers: list[Caller], threads: int, questions: Sequence[str] = ()) -> Figures:
             return _recall(callers, questions or next(self._portions), threads, self.seconds, server)
 
-        _settle(server)
+        settle(server.pid)
         asked = next(self._portions)
         alone = [timed([ready(first)], 1, asked)]
         figures = {"resident_mib": self._resident_mib(server, first)}
         if self.system == "hived":
             cached = asked[: int(alone[0]["calls"])]
             figures["cached_p50_ms"] = timed([first], 1, cached)["p50_ms"]
+            with start_caller(Path(sys.executable), "rest", self.model_dir, None) as rest:
+                rest.ask("connect", address=server.url.removeprefix("http://"), api_key=server.api_key)
+                run = timed([rest], 1, asked := next(self._portions))
+                figures["rest_p50_ms"] = run["p50_ms"]
+                figures["rest_cached_p50_ms"] = timed([rest], 1, asked[: int(run["calls"])])["p50_ms"]
             figures["batched_per_s"] = _batched(server, next(self._portions), self.seconds)
         else:
             with self._caller(model_threads=None) as on_every_core:
@@ -132,7 +137,7 @@ class Trial:
         with self._server(copy) as server, self._caller() as reader, self._caller() as writer:
             _recall([_connect(reader, server)], questions[:100], 1, self.seconds)
             _connect(writer, server)
-            _settle(server)
+            settle(server.pid)
 
             def keep_importing() -> None:
                 number = 0
@@ -153,8 +158,7 @@ class Trial:
 
     def _resident_mib(self, server: Server, caller: Caller) -> float:
         """Count the processes that hold the store or the model."""
-        holders = _processes(server, [] if self.system == "hived" else [caller])
-        return sum(process.memory_info().rss for process in holders) / 2**20
+        return resident_mib(server.pid, 0 if self.system == "hived" else caller.pid)
 
 
 def _connect(caller: Caller, server: Server) -> Caller:
@@ -169,8 +173,8 @@ def _recall(
         share = questions[index :: len(callers)]
         return callers[index].ask("recall", questions=share, callers=threads, seconds=seconds)
 
-    processes = _processes(server, callers)
-    cpu_before = _cpu_seconds(processes)
+    processes = families(owner.pid for owner in (server, *callers) if owner)
+    cpu_before = cpu_seconds(processes)
     with ThreadPoolExecutor(len(callers)) as pool:
         replies = list(pool.map(ask, range(len(callers))))
     run = together([Run(**reply["run"]) for reply in replies])
@@ -180,7 +184,7 @@ def _recall(
         "p50_ms": run.percentile_ms(50),
         "p99_ms": run.percentile_ms(99),
         "per_s": run.per_second,
-        "cpu_ms": 1000 * (_cpu_seconds(processes) - cpu_before) / len(sizes),
+        "cpu_ms": 1000 * (cpu_seconds(processes) - cpu_before) / len(sizes),
         "payload_chars": fmean(sizes),
         "empty_share": sizes.count(0) / len(sizes),
     }
@@ -190,20 +194,3 @@ def _batched(server: Server, questions: Sequence[str], seconds: float, size: int
     requests = [{"requests": [{"q": q} for q in batch]} for batch in in_batches(questions, size) if len(batch) == size]
     with server.client() as client:
         return size * drive(lambda r: client.call("RecallBatch", r), requests, callers=4, seconds=seconds).per_second
-
-
-def _processes(server: Server | None, callers: Sequence[Caller] = ()) -> list[psutil.Process]:
-    roots = [psutil.Process(owner.pid) for owner in (server, *callers) if owner and owner.pid]
-    return roots + [child for root in roots for child in root.children(recursive=True)]
-
-
-def _cpu_seconds(processes: Sequence[psutil.Process]) -> float:
-    return sum(sum(process.cpu_times()[:2]) for process in processes)
-
-
-def _settle(server: Server) -> None:
-    """Wait until the server has finished whatever it does in the background."""
-    processes, used = _processes(server), -1.0
-    while (now := _cpu_seconds(processes)) - used > 0.05:
-        used = now
-        time.sleep(0.5)

@@ -1,0 +1,34 @@
+"""The statements' vectors, embedded once and kept for later runs."""
+
+import asyncio
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from rich.progress import track
+
+from bench.load import in_batches
+from hived.config import Settings
+from hived.embedding.embedder import Embedder
+from hived.embedding.encoder import Encoder, load_encoder
+from hived.index.column import Array
+
+
+def default_encoder() -> Encoder:
+    settings = Settings()
+    return load_encoder(settings.model, settings.device, settings.graph_dir)
+
+
+def embedded(statements: Sequence[str], work_dir: Path | None) -> Array:
+    encoder = default_encoder()
+    kept = work_dir and work_dir / f"vectors-{encoder.fingerprint}-{len(statements)}.npy"
+    if kept and kept.exists():
+        return np.load(kept)
+    embedder = Embedder(encoder, cache_bytes=0)
+    batches = track(in_batches(statements, 1000), "Embedding")
+    vectors = np.concatenate([asyncio.run(embedder.passages("bench", batch)) for batch in batches])
+    embedder.close()
+    if kept:
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        np.save(kept, vectors)
+    return vectors
