@@ -7,22 +7,12 @@ matching: time is linear in the text whatever the pattern, and one pass tells wh
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import re2
-from detect_secrets.plugins.aws import AWSKeyDetector
-from detect_secrets.plugins.azure_storage_key import AzureStorageKeyDetector
-from detect_secrets.plugins.discord import DiscordBotTokenDetector
-from detect_secrets.plugins.github_token import GitHubTokenDetector
-from detect_secrets.plugins.gitlab_token import GitLabTokenDetector
-from detect_secrets.plugins.jwt import JwtTokenDetector
-from detect_secrets.plugins.mailchimp import MailchimpDetector
-from detect_secrets.plugins.pypi_token import PypiTokenDetector
-from detect_secrets.plugins.sendgrid import SendGridDetector
-from detect_secrets.plugins.slack import SlackDetector
-from detect_secrets.plugins.square_oauth import SquareOAuthDetector
-from detect_secrets.plugins.stripe import StripeDetector
-from detect_secrets.plugins.telegram_token import TelegramBotTokenDetector
+
+from hived.token_shapes import shapes
 
 MARKER = "[MASKED]"
 
@@ -121,11 +111,10 @@ class _Rule:
     holds: Callable[[_Found], bool] = _given
 
 
-def _token(kind: str, *shapes: str | re.Pattern[str]) -> _Rule:
+def _token(kind: str, *patterns: str) -> _Rule:
     # The library only needs to spot a token. Masking needs all of it, so the match runs on to the word's end.
     # That also stands in for its lookaheads and its counts past 1,000, which RE2 lacks.
-    source = "|".join(shape if isinstance(shape, str) else shape.pattern for shape in shapes)
-    source = source.replace(r"(?!\w)", "").replace(",1024}", "}")
+    source = "|".join(patterns).replace(r"(?!\w)", "").replace(",1024}", "}")
     return _Rule(kind, rf"(?:\b|\\n)(?P<secret>(?:{source})[\w-]*)", _random)
 
 
@@ -135,22 +124,22 @@ _RULES = (
     _Rule("private_key", rf"{_KEY_START}(?:\s+[\w-]+: .*)*\s*(?P<secret>(?:(?:[^A-Za-z]|\\[nr])*[\w+/=]{{20,}})+)"),
     _Rule("private_key", r"Private-Lines: \d+\s+(?P<secret>[\w+/=]+(?:\r?\n[\w+/=]+)*)\r?\n"),
     _token("private_key", r"AGE-SECRET-KEY-1[A-Z0-9]{20}"),
-    _token("aws_key", AWSKeyDetector.denylist[0].pattern + r"\b"),
-    _token("azure_key", *AzureStorageKeyDetector.denylist),
-    _token("github_token", *GitHubTokenDetector.denylist, r"gh[pousr]_[A-Za-z0-9]{20}", r"github_pat_\w{22}"),
-    _token("gitlab_token", *GitLabTokenDetector.denylist),
-    _token("slack_token", *SlackDetector.denylist, r"xox[abeprs]-[\w-]{20}", r"xapp-\d-[\w-]{20}"),
-    _token("stripe_key", *StripeDetector.denylist, r"[rs]k_(?:live|test)_[A-Za-z0-9]{16}", r"whsec_[A-Za-z0-9]{24}"),
-    _token("jwt", *JwtTokenDetector.denylist),
+    _token("aws_key", shapes("aws")[0] + r"\b"),
+    _token("azure_key", *shapes("azure_storage_key")),
+    _token("github_token", *shapes("github_token"), r"gh[pousr]_[A-Za-z0-9]{20}", r"github_pat_\w{22}"),
+    _token("gitlab_token", *shapes("gitlab_token")),
+    _token("slack_token", *shapes("slack"), r"xox[abeprs]-[\w-]{20}", r"xapp-\d-[\w-]{20}"),
+    _token("stripe_key", *shapes("stripe"), r"[rs]k_(?:live|test)_[A-Za-z0-9]{16}", r"whsec_[A-Za-z0-9]{24}"),
+    _token("jwt", *shapes("jwt")),
     _token("google_key", r"AIza[\w-]{35}", r"ya29\.[\w-]{20}", r"GOCSPX-[\w-]{20}"),
     _token(
         "api_key",
-        *DiscordBotTokenDetector.denylist,
-        *MailchimpDetector.denylist,
-        *PypiTokenDetector.denylist,
-        *SendGridDetector.denylist,
-        *SquareOAuthDetector.denylist,
-        *TelegramBotTokenDetector.denylist,
+        *shapes("discord"),
+        *shapes("mailchimp"),
+        *shapes("pypi_token"),
+        *shapes("sendgrid"),
+        *shapes("square_oauth"),
+        *shapes("telegram_token"),
         r"sk-(?:ant|proj|svcacct|admin|or)-[\w-]{20}",
         r"(?:sk-|xai-|hf_|gsk_|npm_|shpat_|dop_v1_|glsa_|lin_api_|dapi)[A-Za-z0-9]{20}",
         r"(?:hv[sb]\.|dckr_pat_|tskey-|hived_)[\w-]{24}",
@@ -181,18 +170,26 @@ _RULES = (
 )
 
 
-def _compile() -> tuple[Any, list[Any]]:
+def _options() -> Any:
     options = re2.Options()
     options.max_mem = 32 << 20
     options.log_errors = False
-    sieve = re2.Set.SearchSet(options)
+    return options
+
+
+@cache
+def _sieve() -> Any:
+    sieve = re2.Set.SearchSet(_options())
     for rule in _RULES:
         sieve.Add(rule.pattern)
     sieve.Compile()
-    return sieve, [re2.compile(rule.pattern, options) for rule in _RULES]
+    return sieve
 
 
-_SIEVE, _PATTERNS = _compile()
+@cache
+def _pattern(index: int) -> Any:
+    """Compiled when the sieve first finds it, which for most rules is never."""
+    return re2.compile(_RULES[index].pattern, _options())
 
 
 def mask(text: str) -> tuple[str, tuple[str, ...]]:
@@ -202,8 +199,8 @@ def mask(text: str) -> tuple[str, tuple[str, ...]]:
     # A rule passes over whatever a harmless match covers, so masking one value can bring another to light.
     while data != before:
         before = data
-        for index in sorted(_SIEVE.Match(data) or ()):
-            masked = _apply(_RULES[index], _PATTERNS[index], data)
+        for index in sorted(_sieve().Match(data) or ()):
+            masked = _apply(_RULES[index], _pattern(index), data)
             if masked != data:
                 data, kinds[_RULES[index].kind] = masked, None
     return (_decode(data), tuple(kinds)) if kinds else (text, ())
@@ -214,7 +211,7 @@ def mask_pair(name: str, value: str) -> tuple[str, tuple[str, ...]]:
     masked, kinds = mask(value)
     if kinds:
         return masked, kinds
-    tail = ': "{}"'.format(re.sub(r'["\\\n]', "_", value))
+    tail = ': "{}"'.format(value.replace('"', "_").replace("\\", "_").replace("\n", "_"))
     probed, kinds = mask(name + tail)
     return (value, ()) if probed.endswith(tail) else (MARKER, kinds)
 

@@ -1,8 +1,16 @@
+import re
+import subprocess
+import sys
+from importlib import import_module
+from pathlib import Path
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hived import masking
 from hived.masking import MARKER, mask, mask_pair
+from hived.token_shapes import shapes
 
 # Tokens are put together here, so that no scanner takes this file for a leak.
 NOISE = "a1B2c3D4e5F6g7H8i9J0" * 5
@@ -144,3 +152,20 @@ def test_masking_twice_changes_nothing_more(text):
 
 def test_a_lone_surrogate_is_only_text():
     assert mask("\ud800 PGPASSWORD=swordfish \udc00")[0] == f"\ud800 PGPASSWORD={MARKER} \udc00"
+
+
+@pytest.mark.parametrize("plugin", re.findall(r'shapes\("(\w+)"\)', Path(masking.__file__).read_text()))
+def test_the_shapes_are_those_that_the_library_would_give(plugin):
+    module = import_module(f"detect_secrets.plugins.{plugin}")
+    [detector] = (
+        item
+        for item in vars(module).values()
+        if getattr(item, "__module__", "") == module.__name__ and isinstance(item, type)
+    )
+    literal = detector.denylist[: 1 if plugin == "aws" else None]
+    assert shapes(plugin) == [pattern.pattern for pattern in literal]
+
+
+def test_masking_does_not_import_the_library():
+    code = "import sys, hived.masking; hived.masking.mask('x'); assert 'detect_secrets' not in sys.modules"
+    subprocess.run([sys.executable, "-c", code], check=True)
