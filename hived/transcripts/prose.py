@@ -170,7 +170,8 @@ _COURTESY = re.compile(r"(?i)let me know|feel free|happy to|would you like|if yo
 
 def without_scaffolding(text: str) -> str:
     """What is left of a message without the instructions, examples and reminders that a harness adds."""
-    return _SCAFFOLD.sub("\n", text).strip()
+    # Some models write a curly apostrophe, and the cues have the plain one.
+    return re.sub(r"(?<=\w)’(?=\w)", "'", _SCAFFOLD.sub("\n", text)).strip()
 
 
 def without_conditions(text: str) -> str:

@@ -6,6 +6,10 @@ import warnings
 from hived.transcripts.edits import Edit
 
 _MAX_CHARS = 20_000
+_NAME = "<a run's script>"
+
+# The parser's remarks on a script do not belong in the daemon's log.
+warnings.filterwarnings("ignore", module=_NAME)
 
 
 def edits_by(source: str) -> list[Edit]:
@@ -13,8 +17,7 @@ def edits_by(source: str) -> list[Edit]:
     if "write" not in source or "read" not in source or len(source) > _MAX_CHARS:
         return []
     try:
-        with warnings.catch_warnings(action="ignore"):  # A warning would quote the run in the log.
-            tree = ast.parse(source)
+        tree = ast.parse(source, _NAME)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return []
     values: dict[str, str] = {}

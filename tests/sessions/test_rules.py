@@ -65,6 +65,7 @@ def test_every_memory_is_short_and_quotes_only_the_run():
         ("$ make check\nall good\n$ make check\nerror: config.h is out of date\n! 2", []),
         ("$ git checkout -- config.h\nA: Done.", []),
         ("A: I could not fix it.", []),
+        ("A: I couldn’t fix it.", []),
         ("A: Try now.\nU: Still broken.", []),
     ],
 )
