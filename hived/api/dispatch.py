@@ -61,9 +61,6 @@ class Api:
         """Tells load balancers to go elsewhere. Calls that still arrive are answered."""
         self.ready = False
 
-    def authenticate(self, authorization: str | None) -> Key:
-        return self._engine.accounts.authenticate(authorization)
-
     async def identify(self, authorization: str | None, *, confirmed: bool = False) -> Key:
         """Unless `confirmed`, a key that another replica has revoked may still pass."""
         if self._replica:

@@ -11,6 +11,8 @@ from itertools import chain
 import regex
 import Stemmer
 
+from hived.memory import normalised
+
 IDENTIFIER = "="
 _LONGEST_TOKEN = 200
 
@@ -41,8 +43,7 @@ _STEMMERS = {script: Stemmer.Stemmer(language, 0).stemWord for script, language 
 
 def terms(text: str) -> list[str]:
     """In order, with repeats."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFKC", text)
+    text = normalised("NFKC", text)
     return list(chain.from_iterable(_remembered(t) if len(t) <= 40 else _chunk_terms(t) for t in text.split()))
 
 

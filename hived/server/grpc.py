@@ -84,7 +84,10 @@ class GrpcServer:
         async def handle(_: object, context: Context) -> bytes:
             authorization = next((str(v) for k, v in context.invocation_metadata() or () if k == "authorization"), None)
             try:
-                api.admit(operation, await api.identify(authorization))
+                caller = await api.identify(authorization)
+                if not caller.holds(operation.role):  # If another replica has revoked it, that is the thing to say.
+                    await api.identify(authorization, confirmed=True)
+                api.admit(operation, caller)
                 request = await self._receive(operation.request_type, context)
             except HivedError as error:
                 api.refused(operation, error)
