@@ -4,9 +4,11 @@ import hashlib
 import os
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+import regex
 
 from hived.clock import DAY
 from hived.errors import InvalidArgument
@@ -28,6 +30,7 @@ NEVER = 2**63 - 1
 ALWAYS = -NEVER
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+_RUN_OF_MARKS = regex.compile(r"[\p{M}\uff9e\uff9f]{30}")
 _ID = re.compile(r"[\w-]{1,64}", re.ASCII)
 
 
@@ -62,7 +65,7 @@ class Memory(NamedTuple):
     @property
     def statement(self) -> tuple[str, ...]:
         """What two memories share when they are duplicates."""
-        return unicodedata.normalize("NFC", self.content.strip()), self.kind, self.agent, self.source_ref, self.key
+        return normalised("NFC", self.content.strip()), self.kind, self.agent, self.source_ref, self.key
 
     @property
     def slot(self) -> tuple[str, ...]:
@@ -180,6 +183,11 @@ def _masked_name(field: str, value: str) -> tuple[str, tuple[str, ...]]:
     raise InvalidArgument(f"{field}: must be one line of at most {MAX_NAME_CHARS} characters.")
 
 
+def normalised(form: Literal["NFC", "NFKC"], value: str) -> str:
+    """For comparing. Sorting a run of accents costs the square of its length, so a joiner cuts any that is absurd."""
+    return value if value.isascii() else unicodedata.normalize(form, _RUN_OF_MARKS.sub("\\g<0>\u034f", value))
+
+
 def request_name(request_id: str) -> str:
     if len(request_id) > MAX_NAME_CHARS:
         raise InvalidArgument(f"request_id: must be at most {MAX_NAME_CHARS} characters. A UUID will do.")
@@ -198,10 +206,6 @@ def one_of(field: str, value: str, allowed: tuple[str, ...]) -> str:
         got = f"{value!r} is not" if len(value) <= 24 and value.replace("_", "").isalpha() else "must be"
         raise InvalidArgument(f"{field}: {got} one of {', '.join(allowed)}.")
     return value
-
-
-def kinds(values: Iterable[str]) -> tuple[str, ...]:
-    return tuple({one_of("kinds", value, KINDS): None for value in values})
 
 
 def in_range(field: str, value: int, low: int, high: int) -> int:

@@ -1,6 +1,6 @@
 """From protobuf requests to checked domain values. A bad field is refused by name."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -15,6 +15,7 @@ from hived_client.v1 import memory_pb2 as pb
 
 MAX_PAGE = 1_000
 _DEFAULT_PAGE = 100
+_MAX_CHOICES = 100
 _DEFAULTS = Memory("")
 _EDITABLE = ("content", "kind", "importance", "agent", "source_ref", "session", "metadata", "key", "ttl", "expire_time")
 # The years 1 to 9999, which a Timestamp may hold.
@@ -38,6 +39,12 @@ def at_most(field: str, count: int, limit: int) -> None:
 
 def optional(request: Message, field: str, default: int) -> int:
     return getattr(request, field) if request.HasField(field) else default
+
+
+def _choices(field: str, values: Sequence[str], allowed: tuple[str, ...]) -> tuple[str, ...]:
+    if len(values) > _MAX_CHOICES:
+        raise InvalidArgument(f"{field}: the limit is {_MAX_CHOICES} items. Name each once.")
+    return tuple({rules.one_of(field, value, allowed): None for value in values})
 
 
 def time(request: Message, field: str, default: int) -> int:
@@ -107,7 +114,7 @@ def _expiry(request: pb.RememberRequest | pb.UpdateRequest, now: int) -> int:
 
 def changes(request: pb.UpdateRequest, now: int) -> dict[str, Any]:
     present = {field.name: value for field, value in request.ListFields() if field.name in _EDITABLE}
-    named = [rules.one_of("update_mask", path, _EDITABLE) for path in request.update_mask.paths] or list(present)
+    named = _choices("update_mask", request.update_mask.paths, _EDITABLE) or tuple(present)
     if not named:
         raise InvalidArgument("update_mask: nothing to change. Give new values, or name the fields to reset.")
     changed = {f: present.get(f, getattr(_DEFAULTS, f)) for f in named if f not in ("ttl", "expire_time")}
@@ -129,7 +136,7 @@ def question(request: Any) -> Question:
         scope,
         rules.name("agent", request.agent),
         rules.name("source_ref", request.source_ref),
-        rules.kinds(request.kinds),
+        _choices("kinds", request.kinds, rules.KINDS),
         *_time_range(request),
         request.explain,
         request.omit_critical,
@@ -146,7 +153,7 @@ def memory_filter(request: pb.ListRequest | pb.ForgetManyRequest) -> Filter:
         rules.name("source_ref", request.source_ref),
         rules.name("session", request.session),
         rules.name("key", request.key),
-        rules.kinds(request.kinds),
+        _choices("kinds", request.kinds, rules.KINDS),
         rules.in_range("min_importance", optional(request, "min_importance", 1), 1, CRITICAL),
         rules.in_range("max_importance", optional(request, "max_importance", CRITICAL), 1, CRITICAL),
         *_time_range(request),
