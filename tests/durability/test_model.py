@@ -3,6 +3,7 @@
 import random
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 
 import pytest
 
@@ -181,8 +182,8 @@ class Run:
 
 
 @pytest.mark.parametrize("seed", range(2))
-def test_the_daemon_behaves_as_a_dictionary_would(start, seed):
-    Run(start, seed).steps(250)
+def test_the_daemon_behaves_as_a_dictionary_would(start, new_store, seed):
+    Run(partial(start, store=new_store()), seed).steps(250)
 
 
 def test_the_check_catches_a_lost_write(start, monkeypatch):
