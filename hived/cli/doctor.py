@@ -8,6 +8,7 @@ import socket
 import sys
 import time
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -32,7 +33,7 @@ _LOW_DISK_BYTES = 1_000_000_000
 @click.command(cls=SettingsCommand)
 @json_option
 def doctor(**flags: Any) -> None:
-    """Check the model, device, driver, disk and ports.
+    """Check the model, device, driver, disk, store and ports.
 
     Takes the flags and variables of `hived serve`, downloads the model if need be, and exits with 1 if a check fails.
     """
@@ -45,6 +46,8 @@ def doctor(**flags: Any) -> None:
         "tokenizer": lambda: _tokenizer(settings),
         "disk": lambda: _disk(settings),
     }
+    if store := settings.store:
+        checks["store"] = lambda: _store(store.get_secret_value())
     if serving:
         checks["daemon"] = lambda: _daemon(settings)
     else:
@@ -109,6 +112,13 @@ def _disk(settings: Settings) -> Finding:
     if key.exists() and key.stat().st_mode & 0o077:
         return "warn", f"Other users may read the operator's key. Run `chmod 600 {key}`."
     return "ok", detail
+
+
+def _store(url: str) -> Finding:
+    from hived.store.postgres import Postgres
+
+    with closing(Postgres(url)) as database:
+        return "ok", f"PostgreSQL answers, and the store takes {size(database.size_bytes())}."
 
 
 def _port(address: str) -> Finding:

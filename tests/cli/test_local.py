@@ -126,3 +126,12 @@ def test_doctor(daemon, tmp_path):
         ports = [f"--grpc=127.0.0.1:{taken.getsockname()[1]}", "--http=127.0.0.1:0"]
         code, broken = results("--data-dir", tmp_path, "--model", tmp_path, *ports)
     assert (code, broken["model"], broken["grpc port"], broken["http port"]) == (1, "fail", "fail", "ok")
+
+
+def test_doctor_tries_the_store(tmp_path):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        store = f"--store=postgresql://app:hunter2@127.0.0.1:{closed.getsockname()[1]}/hived"
+        done = run("doctor", "--json", "--data-dir", tmp_path, "--grpc=127.0.0.1:0", "--http=127.0.0.1:0", store)
+    assert [check["name"] for check in json.loads(done.stdout)["checks"] if check["result"] == "fail"] == ["store"]
+    assert "hunter2" not in done.stdout + done.stderr
