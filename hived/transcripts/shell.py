@@ -69,7 +69,7 @@ _REMOTE = re.compile(
 _FED_SHELL = re.compile(r"['\"]?(?:(?:sudo )?(?:ba|z)?sh(?: -\w+)*['\"]? ?)?<<")
 _PART = re.compile(r"""(?:"(?:[^"\\]|\\.)*+"?|'[^']*+'?|\\.|[<>]&|&>|[^"'\\;&|\n])++""", re.DOTALL)
 _QUOTED = re.compile(r""""(?:[^"\\]|\\.)*+"?|'[^']*+'?""", re.DOTALL)
-_HEREDOC = re.compile(r"(?s)(<<-? ?['\"]?(\w+)['\"]?[^\n]*)\n(.*?)(?:\n\s*\2(?=\n|$)|\Z)")
+_HEREDOC = re.compile(r"(?s)(<<-? ?['\"]?(\w++)[^\n]*+)\n?(.*?)(?:\n[ \t]*+\2(?=\n|$)|\Z)")
 _REDIRECT = re.compile(r"(?<![\d&<>=-])>>? ?(?!/dev/|&)([\w./~$-]+)")
 _CHANGING_FLAG = re.compile(
     r" (?:--(?:vacuum|fix|write|add-|remove-|set-|reload|delete)|-delete\b|-exec (?:rm|ch|sed -i|gzip))"
