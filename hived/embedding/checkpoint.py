@@ -1,6 +1,5 @@
 """What a model's own files say: its weights, tokenizer, pooling, prefixes and length. Immutable once read."""
 
-import hashlib
 import json
 import re
 from collections.abc import Sequence
@@ -12,7 +11,7 @@ import xxhash
 from safetensors import SafetensorError, safe_open
 from tokenizers import CompiledTokenizer, Tokenizer, Truncation
 
-from hived.embedding.hub import fetch, fetch_optional
+from hived.embedding.hub import fetch, fetch_optional, file_digest
 from hived.errors import StartupError
 
 Role = Literal["question", "passage"]
@@ -54,11 +53,6 @@ def read_checkpoint(name: str) -> Checkpoint:
     facts = [pooling, prefixes, max_tokens, shape, *map(file_digest, (tokenizer_file, *weights))]
     fingerprint = xxhash.xxh3_128_hexdigest(json.dumps(facts).encode())
     return Checkpoint(name, fingerprint, config, weights[0], tokenizer.compile(), pooling, prefixes, max_tokens)
-
-
-def file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
 
 
 def _read_json(path: Path | None) -> Any:

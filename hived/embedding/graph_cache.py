@@ -13,7 +13,8 @@ from typing import Literal
 import structlog
 import xxhash
 
-from hived.embedding.checkpoint import Checkpoint, file_digest
+from hived.embedding.checkpoint import Checkpoint
+from hived.embedding.hub import file_digest
 from hived.errors import StartupError
 
 Variant = Literal["fp32", "int8", "int7", "packed", "padded"]

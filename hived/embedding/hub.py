@@ -1,15 +1,22 @@
 """A model's files, from a folder or the Hugging Face Hub. Blocking; safe from any thread.
 
-Once a file has been downloaded, or is known to be absent, asking for it again touches no network.
+Once a file has been downloaded, or is known to be absent, asking for it again touches no network, unless it has
+been damaged since: then it is downloaded again.
 """
 
+import hashlib
+import shutil
 from contextlib import suppress
 from pathlib import Path
 
 import huggingface_hub
+import structlog
+import xxhash
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError, RepositoryNotFoundError
 
 from hived.errors import StartupError
+
+log = structlog.get_logger()
 
 
 def fetch(name_or_dir: str, filename: str) -> Path:
@@ -30,7 +37,15 @@ def fetch_optional(name_or_dir: str, filename: str) -> Path | None:
     try:
         cached = huggingface_hub.try_to_load_from_cache(name_or_dir, filename)
         if cached is None:
-            return Path(huggingface_hub.hf_hub_download(name_or_dir, filename))
+            cached = huggingface_hub.hf_hub_download(name_or_dir, filename)
+        if not isinstance(cached, str):
+            return None
+        if not _is_as_first_seen(path := Path(cached), filename):
+            log.warning("downloading a damaged model file again", path=cached)
+            revision = _snapshot(path, filename).name
+            huggingface_hub.hf_hub_download(name_or_dir, filename, revision=revision, force_download=True)
+            shutil.rmtree(_digests(path, filename), ignore_errors=True)
+            _is_as_first_seen(path, filename)
     except (HFValidationError, RepositoryNotFoundError) as error:
         raise StartupError(
             f"{name_or_dir!r} is neither a folder nor a model on the Hugging Face Hub. "
@@ -44,7 +59,33 @@ def fetch_optional(name_or_dir: str, filename: str) -> Path | None:
             ) from error
         _mark_absent(name_or_dir, filename)
         return None
-    return Path(cached) if isinstance(cached, str) else None
+    return path
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
+
+
+def _is_as_first_seen(path: Path, filename: str) -> bool:
+    """Notes the digest of a file that is new. Garbled weights would otherwise pass for a new model."""
+    digest, noted = file_digest(path), _digests(path, filename)
+    if known := [mark.name for mark in noted.glob("*")]:
+        return digest in known
+    with suppress(OSError):  # The cache may be read-only.
+        noted.mkdir(parents=True, exist_ok=True)
+        (noted / digest).touch()
+    return True
+
+
+def _digests(path: Path, filename: str) -> Path:
+    snapshot = _snapshot(path, filename)
+    return snapshot.parents[1] / ".hived" / snapshot.name / filename
+
+
+def _snapshot(path: Path, filename: str) -> Path:
+    """A cached file is at REPOSITORY/snapshots/REVISION/FILENAME."""
+    return path.parents[filename.count("/")]
 
 
 def _is_not_found(error: BaseException) -> bool:
