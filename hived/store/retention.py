@@ -1,7 +1,7 @@
 """The SQL for pruning, and for bookkeeping that has had its day."""
 
 from hived.accounts import Retention
-from hived.clock import DAY
+from hived.clock import DAY, HOUR
 from hived.memory import CRITICAL, Memory
 from hived.store.database import Sql
 from hived.store.memories import MEMORY, Where, erasure_pending_since, to_memory
@@ -57,9 +57,9 @@ def past_restoring(now: int) -> Where:
 
 
 def mark_used(sql: Sql, org: str, serials: list[int], time: int) -> None:
-    sql.run(
-        "UPDATE memories SET use_time = ? WHERE org = ? AND serial = ANY(?) AND use_time < ?", time, org, serials, time
-    )
+    """Records a time an hour ahead, so that a row is rewritten at most hourly and still never pruned early."""
+    unmarked = "org = ? AND serial = ANY(?) AND use_time < ?"
+    sql.run(f"UPDATE memories SET use_time = ? WHERE {unmarked}", time + HOUR, org, serials, time)
 
 
 def drop_old_bookkeeping(sql: Sql, now: int) -> None:
