@@ -28,7 +28,6 @@ Result = TypeVar("Result")
 
 HEARTBEAT_S = 1.0
 SILENCE_S = 10.0
-_RECONNECT_S = 0.25
 # In the data directory: the number of the last compaction whose forgotten text has left this replica's snapshots.
 _SCRUBBED_FILE = "scrubbed"
 _log = structlog.get_logger()
@@ -150,21 +149,22 @@ class Replica:
 
     async def _reconnect(self) -> None:
         while True:
-            await asyncio.sleep(_RECONNECT_S)
-            with log_failures("reconnect"), suppress(Unavailable, TimeoutError):
+            with log_failures("reconnect"):
                 async with asyncio.timeout(2 * SILENCE_S):
-                    pulse = await self._connect()
+                    pulse = await self._connect(again=True)
                 if pulse.server_run != self._pulse.server_run:
                     # A standby or a restored server may lack commits, and will give their numbers to others.
                     self._core.working_sets.distrust()
                 self._pulse = pulse
                 return
+            await asyncio.sleep(HEARTBEAT_S)
 
-    async def _connect(self) -> Pulse:
+    async def _connect(self, *, again: bool = False) -> Pulse:
         pulse = await Pulse.connect(self._database.conninfo)
         try:
-            await asyncio.to_thread(self._database.reconnect)
-            # Now that the model cannot change: it may have, while this replica was not connected.
+            if again:
+                await asyncio.to_thread(self._database.reconnect)
+            # Only now can the model no longer change.
             await self._core.read(self._check_model)
         except BaseException:
             pulse.close()

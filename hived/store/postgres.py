@@ -123,7 +123,7 @@ class Postgres(Database):
     def reconnect(self) -> None:
         """After an outage. The pool would find its dead connections one failed call at a time."""
         dead, self._pool = self._pool, self._new_pool()
-        dead.close(timeout=0)
+        dead.close()
 
     def close(self) -> None:
         self._pool.close()

@@ -73,7 +73,8 @@ class Pulse:
                 await connection.close()
                 raise
         except psycopg.Error as error:
-            raise unavailable() from error
+            # libpq names the host and the user, but not the password.
+            raise unavailable(f"Cannot connect to PostgreSQL ({' '.join(str(error).split())})") from error
         return cls(connection, str(started))
 
     def ask(self, secret_hash: str) -> Reading:

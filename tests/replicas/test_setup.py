@@ -11,12 +11,13 @@ from click.testing import CliRunner
 from bench.daemon import free_addresses
 from hived.cli import main
 from hived.errors import StartupError
-from hived.store import backup
+from hived.memory import NEVER
+from hived.store import backup, memories
 from hived.store.postgres import Postgres
-from hived_client import Unauthenticated
+from hived_client import Unauthenticated, Unavailable
 from tests.daemons import wait_until
 from tests.lifecycle.encoders import Quick
-from tests.lifecycle.support import at_once, files_holding, fill, recalled
+from tests.lifecycle.support import at_once, files_holding, fill, recalled, without_background_jobs
 from tests.vaults.web import Site
 
 
@@ -189,3 +190,28 @@ def test_compaction_erases_from_the_tables_and_from_every_replicas_snapshots(pos
     for replica in (first, running, start("stopped")):
         assert not files_holding(replica.data_dir, "quetzalcoatl")
     assert hive.get_stats().memories == 2_000
+
+
+def test_compaction_gives_way_to_a_long_reader_and_is_tried_again(postgres, start_daemon, monkeypatch):
+    monkeypatch.setattr("hived.store.postgres._REWRITE_ATTEMPTS", 1)
+    served = without_background_jobs(start_daemon(store=(store := postgres.new_database())))
+    hive, core = served.operator.client, served.engine.core
+    hive.forget(hive.remember("The codeword is quetzalcoatl.").memory.id)
+    with psycopg.connect(store) as dump:
+        dump.execute("SELECT 1 FROM hived.memories")
+        with pytest.raises(Unavailable, match="long transaction"):
+            hive.compact()
+        hive.remember("Writes go on.")
+    monkeypatch.undo()
+    served.clock.advance(days=1)
+    served.run(served.engine.tidy())
+    assert served.run(core.read(memories.erasure_pending_since)) == NEVER
+
+
+def test_the_daily_compaction_can_be_left_to_the_operator(new_store, start_daemon):
+    served = without_background_jobs(start_daemon(store=new_store(), compact_daily=False))
+    hive = served.operator.client
+    hive.forget(hive.remember("The codeword is quetzalcoatl.").memory.id)
+    served.clock.advance(days=2)
+    served.run(served.engine.tidy())
+    assert served.run(served.engine.core.read(memories.erasure_pending_since)) != NEVER
