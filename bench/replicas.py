@@ -1,5 +1,7 @@
 """What PostgreSQL costs: the same memories and questions on a lone daemon and on replicas, in alternating rounds."""
 
+import os
+import random
 import shutil
 import statistics
 import subprocess
@@ -21,11 +23,15 @@ from rich.console import Console
 from rich.table import Table
 
 from bench.daemon import Server, hived_daemon, load_memories
-from bench.load import Run, drive
+from bench.load import Run, drive, in_batches
 from bench.postgres import PostgresServer, find_programs
+from bench.processes import resident_mib, settle
 from bench.statements import make_questions, read_statements
+from hived.clock import DAY, system_clock
 from hived.locations import OWNER_KEY_FILE
+from hived.store import accounts, retention
 from hived.store.duckdb_file import DATABASE_FILE
+from hived.store.postgres import Postgres
 from hived_client import Client
 
 _ROUNDS = 7
@@ -59,7 +65,8 @@ def main(data_dir: Path, size: int, loaded: Path | None) -> None:
         with hived_daemon(work / "lone") as lone, lone.client() as hive:
             if not loaded:
                 load_memories(hive, statements, in_flight=2)
-            _settle(lone, hive)
+            hive.recall("warm up")
+            settle(lone.pid)
 
         move = [sys.executable, "-m", "hived", "store", "move", "--data-dir", work / "lone", "--store", store]
         once = {"Move (s)": _seconds(lambda: subprocess.run(move, check=True, stdout=subprocess.DEVNULL))}
@@ -73,12 +80,13 @@ def main(data_dir: Path, size: int, loaded: Path | None) -> None:
         lone = stack.enter_context(hived_daemon(work / "lone"))
         first, second = (stack.enter_context(hived_daemon(work / n, "--store", store)) for n in ("first", "second"))
         hives = [stack.enter_context(server.client()) for server in (lone, first, second)]
-        empty = psutil.Process(first.pid).memory_info().rss
+        empty = resident_mib(first.pid)
         once["First recall, from a snapshot (s)"] = _seconds(lambda: hives[1].recall("warm up"))
-        for server, hive in zip((lone, first, second), hives, strict=True):
-            _settle(server, hive)
-        once["A replica with nothing loaded (MiB)"] = empty / 2**20
-        once["A replica's RAM (bytes a memory)"] = (psutil.Process(first.pid).memory_info().rss - empty) / size
+        for hive in hives:
+            hive.recall("warm up")
+        settle(os.getpid())
+        once["A replica with nothing loaded (MiB)"] = empty
+        once["A replica's RAM (bytes a memory)"] = (resident_mib(first.pid) - empty) * 2**20 / size
 
         sides = {
             "DuckDB": _Side(lone, hives[0], hives[0], postgres, texts),
@@ -88,6 +96,8 @@ def main(data_dir: Path, size: int, loaded: Path | None) -> None:
             for _ in range(_ROUNDS):
                 for side in sides.values():
                     step(side)
+        once["Memories in a recall"] = statistics.mean(len(hives[1].recall(text).memory_ids) for text in texts[:200])
+        once |= _cost_of_use(store, postgres, size)
         once["Compaction (s)"] = _seconds(hives[1].compact)
         (cold := work / "cold").mkdir()
         shutil.copy(work / "lone" / OWNER_KEY_FILE, cold)
@@ -127,7 +137,7 @@ class _Side:
         self._note("RememberBatch (memories/s)", _IMPORTED / _seconds(lambda: self._hive.remember_batch(batch)))
         for hive in (self._hive, self._other):
             hive.recall("catch up")
-        _wait_until_idle(psutil.Process().children())
+        settle(os.getpid())
 
     def medians(self) -> Figures:
         return {label: statistics.median(values) for label, values in self._rounds.items()}
@@ -142,6 +152,24 @@ class _Side:
         self._rounds[label].append(value)
 
 
+def _cost_of_use(store: str, postgres: PostgresServer, size: int) -> Figures:
+    """What it takes to record that memories were recalled, which replicas do in the background."""
+    serials, figures = sorted(random.Random(0).sample(range(1, size), size // 8)), {}
+    later = system_clock() + DAY
+    with closing(Postgres(store)) as database:
+        with database.reading() as sql:
+            [org] = accounts.orgs(sql)
+        backends = psutil.Process(postgres.pid).children
+        for when in ("first in an hour", "again"):
+            before = _cpu_ms(backends())
+            for batch in in_batches(serials, 1_000):
+                with database.writing([org.id]) as sql:
+                    retention.mark_used(sql, org.id, list(batch), later)
+            used_ms = _cpu_ms(backends()) - before
+            figures[f"Recording a memory's use, {when}: PostgreSQL's CPU (µs)"] = 1_000 * used_ms / len(serials)
+    return figures
+
+
 def _cpu_ms(processes: Iterable[psutil.Process]) -> float:
     """From the scheduler's own count, since clock ticks are too coarse for a short round."""
     nanoseconds = 0
@@ -150,19 +178,6 @@ def _cpu_ms(processes: Iterable[psutil.Process]) -> float:
             for thread in Path(f"/proc/{process.pid}/task").glob("*/schedstat"):
                 nanoseconds += int(thread.read_text().split()[0])
     return nanoseconds / 1e6
-
-
-def _settle(server: Server, hive: Client) -> None:
-    """Waits until the working set is loaded and its graph linked."""
-    hive.recall("warm up")
-    _wait_until_idle([psutil.Process(server.pid)])
-
-
-def _wait_until_idle(processes: list[psutil.Process]) -> None:
-    before = float("-inf")
-    while (now := _cpu_ms(processes)) - before > 20:
-        before = now
-        time.sleep(0.2)
 
 
 def _seconds(work: Callable[[], object]) -> float:
