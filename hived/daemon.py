@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import AsyncExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import structlog
 import uvloop
@@ -34,10 +34,6 @@ from hived.store.database import Database
 from hived.store.directory import claim, write_private
 from hived.store.duckdb_file import DATABASE_FILE, DuckDbFile
 
-# PostgreSQL's driver takes a tenth of a second to import, so only a replica does.
-if TYPE_CHECKING:
-    from hived.engine.replica import Replica
-
 DRAIN_S = 20
 _log = structlog.get_logger()
 
@@ -48,7 +44,6 @@ class Daemon:
     grpc_address: str
     http_url: str
     engine: Engine
-    replica: "Replica | None" = None
 
     def __init__(self, settings: Settings, *, clock: Clock = system_clock, encoder: Encoder | None = None) -> None:
         self.settings = settings
@@ -78,14 +73,15 @@ class Daemon:
         counter = TokenCounter(_tokenizer_file(settings.tokenizer))
         self.engine = Engine(Core(settings, database, encoder, calibrate(encoder), counter, make_record, self._clock))
         parts.push_async_callback(self.engine.close)
+        replica = None
         if database.shared:
             from hived.engine.replica import Replica
 
-            self.replica = Replica(self.engine)
-            await parts.enter_async_context(self.replica.joined())
+            replica = Replica(self.engine)
+            await parts.enter_async_context(replica.joined())
         await self.engine.accounts.open()
 
-        api = Api(self.engine, self.replica)
+        api = Api(self.engine, replica)
         http, grpc = HttpServer(api, settings), GrpcServer(api, settings)
 
         @parts.push_async_callback
@@ -102,8 +98,8 @@ class Daemon:
             await grpc.report(serving=ready)
 
         await report(True)
-        if self.replica:
-            await parts.enter_async_context(self.replica.watching(report))
+        if replica:
+            await parts.enter_async_context(replica.watching(report))
         parts.enter_context(self._findable())
         _log.info(
             "ready", grpc=self.grpc_address, http=self.http_url, device=encoder.device, data_dir=str(settings.data_dir)
@@ -156,7 +152,7 @@ def _open_store(settings: Settings) -> Database:
     if settings.store is None:
         return DuckDbFile(file)
 
-    from hived.store.postgres import Postgres
+    from hived.store.postgres import Postgres  # Only here, or its driver would slow every daemon's start.
 
     database = Postgres(settings.store.get_secret_value())
     if file.exists():

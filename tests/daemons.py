@@ -110,7 +110,7 @@ class ThreadedDaemon(Reachable):
         async def serve():
             try:
                 async with daemon:
-                    self.engine, self.replica = daemon.engine, daemon.replica
+                    self.engine = daemon.engine
                     started.set()
                     await self._stopping.wait()
             finally:

@@ -60,8 +60,8 @@ class Replica:
             await self._core.transact(self._claim_model)
         self._pulse = await self._connect()
         try:
-            await self.follow()
-            async with _running(repeat("follow", HEARTBEAT_S, self.follow)):
+            await self._follow()
+            async with _running(repeat("follow", HEARTBEAT_S, self._follow)):
                 yield
         finally:
             self._pulse.close()
@@ -104,7 +104,7 @@ class Replica:
 
         return _running(watch())
 
-    async def follow(self) -> None:
+    async def _follow(self) -> None:
         """Keeps what is loaded up to date between calls, and lets go of what other replicas have erased."""
         core, vaults = self._core, self._engine.vaults
         if self._pulse.closed.is_set():

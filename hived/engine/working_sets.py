@@ -1,6 +1,6 @@
 """The loaded working sets: loading on first use, following the store, upkeep, and eviction. Owned by the event loop.
 
-A loaded working set holds every acknowledged write. One that cannot follow the store is dropped, never served stale.
+A working set that `get` returns holds every acknowledged write. One that cannot follow the store is dropped.
 """
 
 import asyncio
@@ -68,7 +68,7 @@ class WorkingSets:
         self._resident: OrderedDict[str, _Resident] = OrderedDict()
         self._size_bytes = 0
         self._expected: dict[str, int] = {}
-        self._doubts = 0
+        self._doubts = 0  # Calls of `distrust`: a load that spans one is done again.
         self._locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._loading: dict[str, asyncio.Task[None]] = {}
         # One thread links, saves and deletes, so that those happen in the order asked.

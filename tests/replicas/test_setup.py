@@ -176,7 +176,8 @@ def test_compaction_erases_from_the_tables_and_from_every_replicas_snapshots(pos
         postgres.execute("CHECKPOINT")
         with psycopg.connect(store) as connection:
             [(oid,)] = connection.execute("SELECT oid FROM pg_database WHERE datname = current_database()")
-        return files_holding(postgres.directory / "base" / str(oid), text)
+        files = (postgres.directory / "base" / str(oid)).glob("[0-9]*")
+        return [file.name for file in files if text.encode() in file.read_bytes()]
 
     with psycopg.connect(store) as connection:
         connection.execute("ANALYZE hived.memories")
@@ -185,11 +186,12 @@ def test_compaction_erases_from_the_tables_and_from_every_replicas_snapshots(pos
     assert tables_holding("quetzalcoatl")
     hive.compact()
     wait_until(lambda: not tables_holding("quetzalcoatl"))
-    running.run(running.replica.follow())
-    running.stop()
+    for replica in (first, running):
+        wait_until((replica.data_dir / "scrubbed").exists)
+        replica.stop()
     for replica in (first, running, start("stopped")):
         assert not files_holding(replica.data_dir, "quetzalcoatl")
-    assert hive.get_stats().memories == 2_000
+    assert start("new").operator.client.get_stats().memories == 2_000
 
 
 def test_compaction_gives_way_to_a_long_reader_and_is_tried_again(postgres, start_daemon, monkeypatch):
