@@ -89,7 +89,7 @@ def _minute(mix: Mix, kinds: list[str], process: psutil.Process) -> dict[str, fl
 
 @click.command(help=__doc__)
 @click.argument("data_dir", type=click.Path(exists=True, path_type=Path))
-@click.option("--minutes", default=20, type=click.IntRange(3))
+@click.option("--minutes", default=20, type=click.IntRange(1), help="It takes at least 3 to judge growth.")
 @click.option("--memories", default=15_000)
 @click.option("--rate", default=30, help="Calls a second.")
 def main(data_dir: Path, minutes: int, memories: int, rate: int) -> None:
@@ -106,12 +106,17 @@ def main(data_dir: Path, minutes: int, memories: int, rate: int) -> None:
             kinds = rng.choices(list(_MIX), list(_MIX.values()), k=60 * rate)
             rows.append(_minute(mix, kinds, psutil.Process(server.pid)))
             hive.prune()
-            if minute % 3 == 0:
+            if minute % 3 == 1:
                 hive.compact()
                 hive.backup(Path(work, f"{minute}.backup"))
             figures = "  ".join(f"{name} {value:.1f}" for name, value in rows[-1].items())
             click.echo(f"minute {minute:3}  memories {hive.get_stats().memories:,}  {figures}")
-    third, grown = minutes // 3, []
+    if minutes >= 3:
+        _judge(rows)
+
+
+def _judge(rows: list[dict[str, float]]) -> None:
+    third, grown = len(rows) // 3, []
     for name, allowed in _ALLOWED.items():
         middle, last = (
             statistics.median(row[name] for row in part) for part in (rows[-2 * third : -third], rows[-third:])
