@@ -5,6 +5,7 @@ from functools import partial
 
 from hived.engine.accounts import Accounts
 from hived.engine.core import Core
+from hived.engine.footprint import Footprint
 from hived.engine.jobs import log_failures, repeat
 from hived.engine.maintenance import Maintenance
 from hived.engine.memories import Memories
@@ -38,6 +39,7 @@ class Engine:
         self._jobs = [
             asyncio.create_task(repeat("record use", 30, self.usage.flush)),
             asyncio.create_task(repeat("snapshot", 30, self.core.working_sets.save_snapshots)),
+            asyncio.create_task(repeat("shrink", 5, Footprint(self.core.database).shrink)),
             # Soon after the start, or a daemon that is restarted often would never do it.
             asyncio.create_task(repeat("tidy", 3_600, partial(self.maintenance.in_turn, self.tidy), first_s=60)),
         ]

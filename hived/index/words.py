@@ -59,7 +59,7 @@ def _chunk_terms(chunk: str) -> tuple[str, ...]:
     return tuple(chain.from_iterable(map(_token_terms, _TOKEN.findall(chunk, concurrent=False))))
 
 
-_remembered = lru_cache(maxsize=1 << 16)(_chunk_terms)
+_remembered = lru_cache(maxsize=1 << 15)(_chunk_terms)
 
 
 def _token_terms(token: str) -> list[str]:

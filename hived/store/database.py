@@ -65,5 +65,9 @@ class Database(ABC):
     def compact(self, afterwards: Callable[[Sql], None]) -> None:
         """Rewrites the store without its deleted rows, then runs `afterwards` before any other write."""
 
+    def drop_cache(self) -> bool:
+        """Frees what it holds in this process only to read faster. False if it is too busy to do so now."""
+        return True
+
     @abstractmethod
     def close(self) -> None: ...

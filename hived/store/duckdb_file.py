@@ -116,6 +116,17 @@ class DuckDbFile(Database):
             _remove(target)
             raise
 
+    def drop_cache(self) -> bool:
+        with self._users:  # No transaction may start under the low limit.
+            if self._busy or self._draining:
+                return False
+            if self._connection is not None:
+                with suppress(duckdb.Error):  # It frees what it can, even when that is not enough.
+                    self._connection.execute(f"SET memory_limit = '{self._checkpoint_mib}MiB'")
+                with suppress(duckdb.Error):
+                    self._connection.execute(f"SET memory_limit = '{_CONFIG['memory_limit']}'")
+        return True
+
     def checkpoint(self) -> None:
         with self._cursor() as cursor:
             cursor.execute("CHECKPOINT store")
