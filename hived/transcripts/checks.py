@@ -3,6 +3,7 @@
 import re
 from posixpath import basename
 
+from hived.transcripts import prose
 from hived.transcripts.shell import Effect, Part
 from hived.transcripts.steps import Step
 
@@ -34,7 +35,9 @@ def key(probe: Part) -> Key:
         return _TESTS, next(selected, "").partition("::")[0].lstrip("./")
     program = re.sub(r"[\d.]+$", "", probe.words[0])
     named = [word for word in probe.words[1:] if not word.startswith("$")]
-    return (program, probe.script) if probe.script else (program, *(word.rstrip("/") for word in named[:3]))
+    if probe.script and probe.script != "manage.py":
+        return program, probe.script
+    return program, *(word.rstrip("/") for word in named[:3])
 
 
 def latest_run(runs: dict[Key, Step], probe: Part) -> Step | None:
@@ -85,6 +88,15 @@ def has_new_options(now: Part, before: Part) -> bool:
     """Whether it is the same command with an option more, and not one that only hides the failure."""
     added = set(_OPTION.findall(now.text.partition("|")[0])) - set(_OPTION.findall(before.text))
     return now.words == before.words and any(not _LOOKS_AWAY.match(option) for option in added)
+
+
+def may_have_fixed(step: Step, probe: Part) -> bool:
+    """For a command of no known effect: a script that was there already, or what the agent ran on its diagnosis."""
+    if probe.script and re.match(r"sudo |\.?/", probe.text):
+        return True
+    diagnosed = prose.cause([step.said]) or prose.last_claim(step.said)
+    looking = re.search(r"(?i)\b(?:check|look|see|confirm|verify|inspect)", step.said[-200:])
+    return bool(probe.is_unknown and len(probe.words) > 1 and diagnosed and not looking)
 
 
 def shows_working(check: Step, before: Step | None, symptoms: list[Step], ask: str) -> bool:

@@ -3,7 +3,6 @@
 Only output can verify a fix. What the agent or the user says can count against one, or let one stand as assumed.
 """
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -86,7 +85,7 @@ class _Walk:
         self._symptoms: list[Step] = []
         self._runs: dict[checks.Key, Step] = {}  # The latest run of each check.
         self._checks: dict[Step, Step | None] = {}  # Checks since the last change, each with its run before that.
-        self._script: Change | None = None  # A script of no known effect, run since the last failure.
+        self._script: Change | None = None  # A command of no known effect, run since the last failure.
 
     def take(self, step: Step) -> None:
         if self._pending and self._said_no_effect(step):
@@ -99,7 +98,7 @@ class _Walk:
         probe = step.probe
         earlier = checks.latest_run(self._runs, probe) if probe else None
         # A change that failed before is its own check: the deploy now goes through.
-        retried = probe and earlier and earlier.failed and self._pending and not probe.activates
+        retried = probe and earlier and earlier.failed and (self._pending or self._script) and not probe.activates
         made = changes.made_by(step, self._scratch)
         lost = [
             change
@@ -158,12 +157,15 @@ class _Walk:
                 self._pending = [Change(step, probe)] if options else [self._script] if self._script else self._doubted
                 self._doubted = [] if self._pending is self._doubted else self._doubted
             if self._pending:
-                cured = failure if failure.number < self._pending[0].step.number else None
+                # What an install cured is not what the edit was for.
+                supplied = checks.lacks_something(failure) and not all(change.path for change in self._pending)
+                is_cured = failure.number < self._pending[0].step.number
+                cured = failure if is_cured and not (supplied and _edits_source(self._pending)) else None
                 self._close(Fix(self._pending, self._symptom(cured), step, cured=cured))
             else:
                 self._symptoms.remove(failure)
-        elif not earlier and probe.script not in self._scratch and re.match(r"sudo |\.?/", probe.text) and not is_log:
-            self._script = Change(step, probe) if probe.script else self._script
+        elif not (earlier or is_log or probe.script in self._scratch) and checks.may_have_fixed(step, probe):
+            self._script = Change(step, probe)
 
     def _symptom(self, cured: Step | None = None) -> Step | None:
         """The step before the pending changes that best names the trouble."""
@@ -195,7 +197,7 @@ class _Walk:
             fixes[-1].changes += fix.changes
         else:
             fixes.append(fix)
-        self._pending, self._symptoms, self._checks = [], [], {}
+        self._pending, self._symptoms, self._checks, self._script = [], [], {}, None
 
     def end(self) -> Outcome:
         result = self._outcome

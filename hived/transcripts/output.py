@@ -22,7 +22,7 @@ _TIERS = (
     r"|could not (?:resolve|get)"
     r"|read-only file|access ?denied|undefined reference|cannot (?:find|assign|allocate)|deadlock detected"
     r"|operation not permitted|no route to host|network is unreachable|service not known|quota exceeded)"
-    r"|OOMKilled|\bE(?:ACCES|NOENT|RESOLVE|CONN[A-Z]+|ADDRINUSE|NOSPC|MFILE)\b|^E: |^E   +\S"
+    r"|OOMKilled|\bE(?:ACCES|NOENT|RESOLVE|CONN[A-Z]+|ADDRINUSE|NOSPC|MFILE)\b|(?:^|\d )E: |^E   +\S"
     r"|^\S+\.\w+:\d+(?::\d+)?: [A-Z]+\d+ ",
     r"\b(?:FAILED|FAIL|ERROR|FATAL|NXDOMAIN|SERVFAIL|NotReady|Evicted|ErrImagePull)\b|CRITICAL[:\]]|\wBackOff\b"
     r"|\[error\]"

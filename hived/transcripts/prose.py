@@ -144,7 +144,8 @@ GIVING_UP = re.compile(
 )
 EXCUSE = re.compile(r"(?i)pre-?existing|unrelated|not related")
 _FACT = re.compile(
-    r"(?i)\b(?:(?:runs|is running|listens|is listening|lives?|sits|logs|writes) (?:on|in|as|under|at|to|behind|from)"
+    r"(?i)\b(?:(?:runs|is running|listens|is listening|lives|(?<!is )live|sits|logs|writes)"
+    r" (?:on|in|as|under|at|to|behind|from)"
     r"|runs|uses"
     r"|(?:is|are) (?:\w+ )?(?:located|stored|kept|mounted|managed|served|hosted|installed|deployed|behind|at|in|under)"
     r"|is (?:the|a) (?:primary|replica|standby|leader|bastion))\b"

@@ -1,30 +1,24 @@
-"""The default extractor: writes a problem's findings from its outcome, with no model. Pure.
-
-It quotes and never composes: a command or a line of code in backticks stands in the run, character for character.
-"""
+"""The default extractor: writes a problem's findings from its outcome, with no model. Pure."""
 
 import re
 from collections.abc import Iterator
-from itertools import groupby
 
-from hived.transcripts import edits, files, output, prose
+from hived.transcripts import files, output, prose, wording
 from hived.transcripts.changes import Change
 from hived.transcripts.edits import Edit
 from hived.transcripts.findings import MAX_CHARS, MAX_PER_PROBLEM, Finding, best, finding, shortened
 from hived.transcripts.fixes import Fix, Outcome
 from hived.transcripts.run import Problem, Run
 from hived.transcripts.shell import Effect, Part
-from hived.transcripts.steps import Step
 
 _OPERATING_SYSTEM = re.compile(r'(?m)^(?:PRETTY_NAME="|Description:\t)([\w .()/-]{4,60})"?$')
-_FILTERS = re.compile(r"(?: 2>&1)?(?: \| (?:tail|head)[ \w-]*)?$")
 # A user's long message is a prompt's template or a pasted report, whose rules are not lessons.
 _MAX_PERSONAL_CHARS = 600
 
 
 def extract(run: Run, problem: Problem, outcome: Outcome) -> list[Finding]:
     task, is_issue = prose.task_text(problem.ask.text)
-    title = _capital(shortened(prose.title(task, is_issue), 170))
+    title = wording.capital(shortened(prose.title(task, is_issue), 170))
     found: list[Finding] = []
     # "Add error handling" tells of no trouble.
     new_work = (request := prose.REQUEST.match(title)) and request["new"]
@@ -42,7 +36,9 @@ def extract(run: Run, problem: Problem, outcome: Outcome) -> list[Finding]:
         cause = (
             "" if outcome.attempts else prose.cause(said.text for said in problem.talk[::-1][:3] if not said.by_user)
         )
-        content = _sentences(title and f"Not fixed: {title}", _failure(step), cause and _capital(shortened(cause, 220)))
+        content = wording.joined(
+            title and f"Not fixed: {title}", wording.failure(step), cause and wording.capital(shortened(cause, 220))
+        )
         found.append(finding("error", content, {problem.ask.number, *step.numbers}))
     elif troubled and not (found or outcome.attempts):
         found += _diagnosis(run, problem, title)
@@ -53,7 +49,7 @@ def _diagnosis(run: Run, problem: Problem, title: str) -> Iterator[Finding]:
     """An investigation that changed nothing may still have found the cause."""
     for said in problem.talk[-1:] if problem.steps and title else ():
         if not said.by_user and (cause := prose.diagnosis(said.text)) and not run.repeats(cause):
-            content = _sentences(title, f"Cause: {shortened(cause, 300)}")
+            content = wording.joined(title, f"Cause: {shortened(cause, 300)}")
             yield finding("learning", content, {problem.ask.number, said.number})
 
 
@@ -76,7 +72,7 @@ def _reported_error(task: str) -> str:
 
 
 def _repair(problem: Problem, fix: Fix, title: str, cause: str, reported: str) -> Iterator[Finding]:
-    error = shortened(fix.symptom.output.error if fix.symptom else "", 180) or shortened(reported, 180)
+    error = wording.both_ends((fix.symptom.output.error if fix.symptom else "") or reported, 180)
     if not (title or error):
         return
     changes = _telling(fix.changes)
@@ -87,10 +83,10 @@ def _repair(problem: Problem, fix: Fix, title: str, cause: str, reported: str) -
         for line in dict.fromkeys((seen * (len(seen) <= 80), error))
         if line not in title and not line.isalpha()
     ]
-    opening = _sentences(title, bool(quoted) and f"Error: {' and '.join(quoted)}")
-    remedy = f"Fix: {_described(changes, max(MAX_CHARS - len(opening) - min(len(cause), 120) - 20, 200))}"
+    opening = wording.joined(title, bool(quoted) and f"Error: {' and '.join(quoted)}")
+    remedy = f"Fix: {wording.described(changes, max(MAX_CHARS - len(opening) - min(len(cause), 120) - 20, 200))}"
     room = min(MAX_CHARS - len(opening) - len(remedy) - 12, 260)
-    content = _sentences(opening, cause and room > 60 and f"Cause: {shortened(cause, room)}", remedy)
+    content = wording.joined(opening, cause and room > 60 and f"Cause: {shortened(cause, room)}", remedy)
     steps = [change.step for change in changes] + [step for step in (fix.symptom, fix.cured, fix.proof) if step]
     numbers = {problem.ask.number}.union(*(step.numbers for step in steps))
     verification = "verified" if fix.proof else "assumed"
@@ -100,13 +96,13 @@ def _repair(problem: Problem, fix: Fix, title: str, cause: str, reported: str) -
     # An edit is of no use without its problem. A command can be.
     commands = [(change, change.act) for change in changes if isinstance(change.act, Part) and _stands_alone(change)]
     for change, act in commands[:1]:
-        command, purpose = _command(act, 300) + _where(act), shortened(change.step.purpose, 120)
-        content = _sentences(
+        command, purpose = wording.command_text(act, 300) + wording.where(act), shortened(change.step.purpose, 120)
+        content = wording.joined(
             purpose and f"{purpose}: {command}", f"{'That' if purpose else command} was run to fix: {title or error}"
         )
         yield finding("command", content, change.step.numbers, verification)
-    if (step := fix.symptom) and step.output.rank < 2 and cause and not _runs_a_script(step):
-        yield finding("error", _sentences(_failure(step), f"Cause: {shortened(cause, 260)}"), step.numbers)
+    if (step := fix.symptom) and step.output.rank < 2 and cause and not wording.runs_a_script(step):
+        yield finding("error", wording.joined(wording.failure(step), f"Cause: {shortened(cause, 260)}"), step.numbers)
 
 
 def _stands_alone(change: Change) -> bool:
@@ -122,7 +118,7 @@ def _chore(problem: Problem, fix: Fix, title: str) -> Iterator[Finding]:
         commands = [change for change in changes if not isinstance(change.act, Edit)]
         kind = "command" if commands == changes or not all(change.activates for change in commands) else "context"
         numbers = {problem.ask.number}.union(*(change.step.numbers for change in changes))
-        content = _sentences(f"{title}: {_described(changes, MAX_CHARS - len(title) - 3)}")
+        content = wording.joined(f"{title}: {wording.described(changes, MAX_CHARS - len(title) - 3)}")
         yield finding(kind, content, numbers, "verified" if fix.proof else "assumed")
 
 
@@ -159,47 +155,6 @@ def _telling(changes: list[Change]) -> list[Change]:
         kept.pop(key, None)
         kept[key] = change
     return list(kept.values())
-
-
-def _described(changes: list[Change], limit: int) -> str:
-    """As many changes as fit, in order: each file's first, then the rest. A file that does not fit is still named."""
-    paths: set[str] = set()
-    priority = {}
-    for change in changes:
-        minor = isinstance(change.act, Edit) and (
-            change.path in paths or change.act.difference()[1].startswith(("import ", "from "))
-        )
-        priority[change] = 2 if minor else int(change.activates)
-        paths |= set() if minor else {change.path}
-    shown: dict[Change, str] = {}
-    for change in sorted(changes, key=priority.__getitem__)[:12]:
-        named = any(other.path == change.path for other in shown)
-        for text in (_change(change, named), "" if named or not change.path else f"edited {_short_path(change.path)}"):
-            if text and (not shown or sum(len(other) + 2 for other in shown.values()) + len(text) <= limit):
-                shown[change] = text
-                break
-    by_host = groupby((change for change in changes if change in shown), key=lambda change: _where(change.act))
-    return shortened("; ".join("; ".join(map(shown.__getitem__, some)) + host for host, some in by_host), limit)
-
-
-def _change(change: Change, named: bool) -> str:
-    """`named` says that its file has been named already."""
-    act, step = change.act, change.step
-    if not isinstance(act, Edit):
-        if step.arguments:
-            return f"called {step.command} with {shortened(step.arguments, 200)}"
-        if not (act.path and act.body):
-            return f"ran {_command(act, 240)}"
-        act = Edit(act.path, new=act.body, whole=True)
-    place = _short_path(act.path) + (f" ({act.function})" if act.function else "") or "the open file"
-    old, new = act.difference()
-    if old and new:
-        old, new = edits.differing_parts(old, new, 110)
-        return f"in {place} changed {_code(old, 110)} to {_code(new, 110)}"
-    if new:
-        lines = [_code(line, 100) for line in (act.added_lines() or [new])[: 3 if act.whole else 2]]
-        return f"wrote {place} with {', '.join(lines)}" if act.whole else f"in {place} added {', '.join(lines)}"
-    return f"in {place} removed {_code(old, 110)}" if old else "" if named else f"edited {place}"
 
 
 def _cause(run: Run, problem: Problem, fix: Fix, outcome: Outcome) -> str:
@@ -249,7 +204,9 @@ def _notes(run: Run, problem: Problem, found: list[Finding]) -> Iterator[Finding
             ):
                 counts[kind] += 1
                 told.append(words)
-                yield finding(kind, _sentences(sentence if said.by_user else _unquoted(sentence, seen)), [said.number])
+                yield finding(
+                    kind, wording.joined(sentence if said.by_user else _unquoted(sentence, seen)), [said.number]
+                )
     for step in problem.steps:
         if re.search(r"os-release|lsb_release", step.command) and (match := _OPERATING_SYSTEM.search(step.output.text)):
             host = next((part.host[:60] for part in step.parts if part.host), "The server")
@@ -259,56 +216,3 @@ def _notes(run: Run, problem: Problem, found: list[Finding]) -> Iterator[Finding
 def _unquoted(sentence: str, seen: str) -> str:
     """Backticks are kept for what was run or shown."""
     return re.sub(r"`([^`]*)`", lambda span: span[0] if span[1] in seen else span[1], sentence)
-
-
-def _failure(step: Step) -> str:
-    error = shortened(step.output.error, 220)
-    if step.arguments:
-        return f'{step.command} with {shortened(step.arguments, 120)} gave "{error}"'
-    if not step.probe or _runs_a_script(step):
-        return f'Error: "{error}"'
-    return f'{_command(step.probe, 140)}{_where(step.probe)} showed "{error}"'
-
-
-def _runs_a_script(step: Step) -> bool:
-    """A throwaway script means nothing to the next agent."""
-    return bool(
-        step.probe and step.probe.is_ad_hoc and re.search(r"(?i)repro|debug|test|<<| -[ce] |/tmp/", step.probe.text)
-    )
-
-
-def _command(part: Part, limit: int) -> str:
-    """Without the filters that only shortened its output."""
-    text = _FILTERS.sub("", part.text)
-    # A here-document is what such a command did.
-    fed = f" with {_code(part.body.strip(), 120)}" if part.body and "<<" in text else ""
-    return _code(text, limit) + fed
-
-
-def _where(act: Edit | Part) -> str:
-    """The host, unless the command names it."""
-    return f" on {act.host[:60]}" if isinstance(act, Part) and act.host not in act.text else ""
-
-
-def _code(text: str, limit: int) -> str:
-    """The start of a command, as it stands. The mark of a cut stays outside the backticks."""
-    line = text.partition("\n")[0].rstrip(" \\")
-    kept = line if len(line) <= limit else line[:limit].rpartition(" ")[0] or line[:limit]
-    return (f"`` {kept} ``" if "`" in kept else f"`{kept}`") + ("" if kept == text else "…")
-
-
-def _short_path(path: str) -> str:
-    return path if len(path) <= 80 else "/".join(path.split("/")[-3:])[-80:]
-
-
-def _capital(text: str) -> str:
-    """Only a plain opening word: `nginx` and `web-01` keep their case."""
-    return (
-        text[0].upper() + text[1:] if re.match(r"(?:the|a|our|my|we|it|fix|add|set|install|why|there) ", text) else text
-    )
-
-
-def _sentences(*parts: str | bool) -> str:
-    return " ".join(
-        part if part.endswith((".", "…", "。")) else f"{part}." for part in parts if isinstance(part, str) and part
-    )

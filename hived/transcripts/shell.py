@@ -50,7 +50,7 @@ CHANGE_VERBS = _words(
 _READ_VERBS = _words(
     "cat ls list show view read search grep find glob diff blame which inspect explain help version info"
 )
-_CHECK_VERBS = _words("status get test check verify lint build query ping top health describe is plan history")
+_CHECK_VERBS = _words("status get test check verify lint build query ping top health describe is plan history ps stats")
 _ACTIVATIONS = _words("restart reload start up daemon reboot source")
 _TEST_RUNNERS = _words("pytest unittest tox nox jest vitest mocha rspec phpunit ctest test tests runtests")
 # Their arguments are addresses, data or code, where a verb means nothing.
@@ -75,7 +75,8 @@ _CHANGING_FLAG = re.compile(
     r" (?:--(?:vacuum|fix|write|add-|remove-|set-|reload|delete)|-delete\b|-exec (?:rm|ch|sed -i|gzip))"
 )
 _CHANGING_USE = re.compile(
-    r"(?:sed|perl) (?:.* )?(?:-\w*i|--in-place)|sysctl (?:-[wp]|.*=)|iptables (?:.* )?-[AIDF] |mount \S|ulimit -\w+ \w"
+    r"(?:sed|perl|yq) (?:.* )?(?:-\w*i|--in-place)|sysctl (?:-[wp]|.*=)"
+    r"|iptables (?:.* )?-[AIDF] |mount \S|ulimit -\w+ \w"
     r"|crontab [^-]|curl .*-X ?(?:PUT|DELETE|PATCH)|nginx -s|(?:npm|pnpm) (?:i|ci)\b|go get |dpkg (?:-i|--configure)"
 )
 _SQL_CLIENT = re.compile(r"(?i)psql|mysql|mariadb|sqlite3?|sqlcmd|clickhouse.*|mongo(?:sh)?|select|.*(?:sql|query).*")
@@ -124,6 +125,12 @@ class Part:
             "setup.py",
             "runtests.py",
         )
+
+    @property
+    def is_unknown(self) -> bool:
+        """Whether it passes for a check only because neither its program nor a verb is known."""
+        known = self.words[0] in _NO_VERBS or _SQL_CLIENT.fullmatch(self.words[0]) or effect_of_verbs(self.words[:5])
+        return self.effect is Effect.CHECK and not (known or self.body or " --dry-run" in self.text)
 
     @property
     def runs_tests(self) -> bool:

@@ -101,6 +101,13 @@ def test_output_never_decides_importance_or_becomes_a_lesson():
         )
 
 
+@pytest.mark.parametrize(
+    ("said", "fixed"), [("The queue is full because of old jobs.", True), ("The queue is full. Let me look.", False)]
+)
+def test_an_unknown_command_is_the_fix_only_if_it_followed_a_diagnosis(said, fixed):
+    assert bool(fixes(f"{BROKEN}A: {said}\n$ qtool -d old\n$ make check\nok")) == fixed
+
+
 def test_a_problem_gives_at_most_eight_memories():
     rounds = (f"$ ./probe-{n}\nerror: disk {n} is off\n! 1\n$ chmod 600 /d/{n}\n$ ./probe-{n}\nok" for n in range(12))
     assert len(findings("U: Many things are broken.\n" + "\n".join(rounds))) == MAX_PER_PROBLEM
