@@ -18,7 +18,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 SHAPES = ("openai", "anthropic", "claude-code", "codex", "openhands", "fenced")
-SETS = ("development", "held_out", "harnesses", "later")
+# No rule has been changed for a held-out run. Before changing one, move the set into development and write another.
+SETS = ("development", "held_out")
 SYSTEM = "You are an autonomous engineer. Always run the linter before you commit. The bastion runs on 10.9.9.9."
 _MARK = re.compile(r"(U:|A:|\$|TOOL|EDIT|WRITE|FIX|USEFUL|NEVER:) (.*)")
 

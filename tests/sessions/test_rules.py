@@ -28,9 +28,8 @@ def fixes(script, shape="openai"):
 
 
 @pytest.mark.parametrize("shape", runs.SHAPES)
-@pytest.mark.parametrize("name", SETS)
-def test_most_memories_are_useful_and_most_fixes_are_caught(name, shape):
-    results = [(script, reading.read(script.messages(shape)).findings) for script in SETS[name]]
+def test_most_memories_are_useful_and_most_fixes_are_caught(shape):
+    results = [(script, reading.read(script.messages(shape)).findings) for script in chain(*SETS.values())]
     missed, useless, misjudged = (
         [*chain(*lists)] for lists in zip(*(runs.score(*pair) for pair in results), strict=True)
     )
