@@ -102,11 +102,11 @@ class Agent:
 
 
 class Trial:
-    def __init__(self, work_dir: Path, seed: int = 0, rest_s: float = 0) -> None:
+    def __init__(self, work_dir: Path, seed: int = 0, rest_s: float = 0, longest_s: float = 1.5) -> None:
         self.data_dir = work_dir / "data"
         self.agents = [Agent(f"agent-{number}", seed) for number in range(3)]
         self.compactions = self.backups = 0
-        self._work_dir, self._rest_s = work_dir, rest_s
+        self._work_dir, self._rest_s, self._longest_s = work_dir, rest_s, longest_s
         self._random = random.Random(seed)
         self._model = 0
         self._erased: set[bytes] = set()
@@ -124,7 +124,7 @@ class Trial:
                 self._check(hive)
                 load = [pool.submit(agent.write_until_cut_off, hive, self._rest_s) for agent in self.agents]
                 load.append(pool.submit(self._keep_up, hive))
-                time.sleep(self._random.uniform(0.2, 1.5))
+                time.sleep(self._random.uniform(0.2, self._longest_s))
                 if point != ANY_TIME:
                     trigger.touch()
                     wait(load, 600, "FIRST_COMPLETED")

@@ -17,14 +17,15 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import click
 import grpc
-import psutil
 import uvloop
 
 from bench.daemon import Server, hived_daemon, load_memories
 from bench.load import Run, drive
+from bench.processes import resident_mib
 from bench.statements import make_questions, read_statements
 from hived_client.methods import METHODS
 
@@ -44,13 +45,13 @@ class Flood:
     """One organisation's calls of one method, as bytes, so that a call costs its sender little."""
 
     def __init__(self, server: Server, method: str, request: Callable[[int], dict[str, Any]]) -> None:
-        self._server, self.method = server, METHODS[method]
+        self.server, self.method = server, METHODS[method]
         self._bodies = (self.method.encode(self.method.build(request(number))) for number in itertools.count())
         self.tally = Tally()
 
     async def __aenter__(self) -> "Flood":
         options = [("grpc.use_local_subchannel_pool", 1), ("grpc.max_receive_message_length", -1)]
-        self._channels = [grpc.aio.insecure_channel(self._server.address, options) for _ in range(_CONNECTIONS)]
+        self._channels = [grpc.aio.insecure_channel(self.server.address, options) for _ in range(_CONNECTIONS)]
         self._stubs = itertools.cycle([channel.unary_unary(self.method.path) for channel in self._channels])
         return self
 
@@ -82,7 +83,7 @@ class Flood:
 
     async def _call(self) -> float:
         """Returns the wait that the daemon asked for."""
-        body, key = next(self._bodies), (("authorization", f"Bearer {self._server.api_key}"),)
+        body, key = next(self._bodies), (("authorization", f"Bearer {self.server.api_key}"),)
         sent = time.perf_counter()
         try:
             await next(self._stubs)(body, metadata=key, timeout=120)
@@ -97,18 +98,25 @@ class Flood:
         return 0
 
 
+def _with_new_org(operator: Server) -> Server:
+    with operator.client() as client:
+        return replace(operator, api_key=client.create_org(uuid4().hex).api_key)
+
+
 def _spread(latencies_s: list[float]) -> str:
     run = Run(latencies_s, 0)
     return f"p50 {run.percentile_ms(50):,.1f} ms, p99 {run.percentile_ms(99):,.1f} ms" if latencies_s else "none"
 
 
-async def _overload(flood: Flood, daemon: psutil.Process, times: float, seconds: float) -> None:
+async def _overload(flood: Flood, operator: Server, times: float, seconds: float) -> None:
     async def watch(name: str, load: Coroutine[None, None, None]) -> float:
+        if flood.method.name == "Remember":  # A write costs more as its organisation grows.
+            flood.server = _with_new_org(operator)
         tally = flood.tally = Tally()
         sending, resident = asyncio.create_task(load), []
         for _ in range(4):
             await asyncio.sleep(seconds / 4)
-            resident.append(daemon.memory_info().rss >> 20)
+            resident.append(round(resident_mib(operator.pid)))
         per_second = len(tally.answered_s) / seconds
         await sending
         click.echo(
@@ -185,8 +193,7 @@ def main(data_dir: Path, memories: int, times: float, seconds: float, parts: Seq
     os.sched_setaffinity(0, cores[: len(cores) // 2])  # The daemon inherits this.
     with tempfile.TemporaryDirectory() as work, hived_daemon(Path(work, "data"), "--cache-mib", "4") as quiet:
         os.sched_setaffinity(0, cores[len(cores) // 2 :])
-        with quiet.client() as operator:
-            noisy = replace(quiet, api_key=operator.create_org("noisy").api_key)
+        noisy = _with_new_org(quiet)
         for server in (quiet, noisy):
             with server.client() as client:
                 load_memories(client, statements[:memories])
@@ -196,7 +203,7 @@ def main(data_dir: Path, memories: int, times: float, seconds: float, parts: Seq
                 if part == "fairness":
                     await _fairness(quiet, noisy, statements, asked, seconds / 2)
                 else:
-                    await _overload(Flood(noisy, *floods[part]), psutil.Process(quiet.pid), times, seconds)
+                    await _overload(Flood(noisy, *floods[part]), quiet, times, seconds)
 
         uvloop.run(measure())
 

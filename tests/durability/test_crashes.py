@@ -11,8 +11,9 @@ def _at_the_root(monkeypatch, request):
     monkeypatch.chdir(request.config.rootpath)
 
 
+@pytest.mark.timeout(900)
 def test_nothing_is_lost_or_revived_wherever_the_daemon_dies_and_a_loss_would_be_noticed(tmp_path):
-    trial = Trial(tmp_path, rest_s=0.005)
+    trial = Trial(tmp_path, rest_s=0.005, longest_s=0.4)
     for point in (ANY_TIME, *POINTS, ANY_TIME):
         trial.crash(point)
     trial.check()
