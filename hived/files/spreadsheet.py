@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
@@ -42,9 +43,11 @@ def read_csv(lines: Iterator[str], notes: Notes) -> Records:
         notes[f"Skipped what is above the header on line {above + 1}."] = None
     rows = _rows(chain(top[above:], lines), separator, above)
     header = [name.strip() for name in next(rows)[1]]
-    if repeated := next((name for name in header if name and header.count(name) > 1), None):
+    if repeated := next((name for name, count in Counter(header).items() if name and count > 1), None):
         raise InvalidArgument(f"line {above + 1}: two columns are called {repeated!r}. Remove or rename one.")
     fields = [*map(field_named, header)]
+    if "content" not in fields:  # The search saw only the start of one line.
+        raise InvalidArgument(f"line {above + 1}: is not a header with a `content` column. Check its quotes.")
     # In anyone else's file an apostrophe is text, and a space around a value is not.
     is_export = "history_id" in fields
     content, width = fields.index("content"), max(index for index, name in enumerate(header) if name) + 1
