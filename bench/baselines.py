@@ -9,7 +9,7 @@ from hived.clock import system_clock
 from hived.config import Settings
 from hived.embedding.encoder import load_encoder
 from hived.embedding.hub import fetch
-from hived.engine.question import DEFAULT_BUDGET
+from hived.engine.recall.question import DEFAULT_BUDGET
 from hived.index.column import Array, best
 from hived.index.postings import Postings, TermLists
 from hived.index.words import terms

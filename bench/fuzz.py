@@ -13,7 +13,7 @@ from functools import partial
 
 import click
 
-from hived.engine.question import windows
+from hived.engine.recall.question import windows
 from hived.errors import InvalidArgument
 from hived.files.formats import READERS
 from hived.files.records import RecordReader

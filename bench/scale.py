@@ -27,6 +27,7 @@ from bench.peers import peers_python_option, prepare_peers
 from bench.processes import resident_mib, settle
 from bench.statements import make_questions, read_statements
 from bench.vectors import default_encoder, embedded
+from hived import logs
 from hived.config import Settings
 from hived.daemon import Daemon
 from hived.embedding.checkpoint import Role
@@ -132,6 +133,7 @@ def _mem0_restart_s(store: Path, statements: Sequence[str], python: Path, model_
 def main(
     data_dir: Path, shapes: str, mem0: bool, peers_python: Path | None, work_dir: Path | None, device: str
 ) -> None:
+    logs.configure("warning")
     statements, results = read_statements(data_dir), {}
     sizes = [tuple(map(int, shape.split("x"))) for shape in shapes.split(",")]
     with tempfile.TemporaryDirectory() as scratch:

@@ -6,7 +6,7 @@ from google.protobuf.timestamp_pb2 import Timestamp
 
 from hived.clock import SECOND
 from hived.engine.memories import Written
-from hived.engine.recall import Recollection
+from hived.engine.recall.recollection import Recollection
 from hived.memory import NEVER, Memory
 from hived.payload.entries import MAX_ENTRY_CHARS
 from hived_client.v1 import memory_pb2 as pb

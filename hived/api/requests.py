@@ -8,7 +8,7 @@ from google.protobuf.message import Message
 
 from hived import memory as rules
 from hived.clock import DAY, SECOND
-from hived.engine.question import DEFAULT_BUDGET, MAX_BUDGET, MAX_QUESTION_BYTES, SCOPES, Question
+from hived.engine.recall.question import DEFAULT_BUDGET, MAX_BUDGET, MAX_QUESTION_BYTES, SCOPES, Question
 from hived.errors import InvalidArgument
 from hived.memory import ALWAYS, CRITICAL, NEVER, Draft, Filter, Memory
 from hived_client.v1 import memory_pb2 as pb

@@ -3,9 +3,9 @@
 from hived import memory as rules
 from hived.accounts import Key
 from hived.api import replies, requests
-from hived.engine import context
 from hived.engine.engine import Engine
-from hived.engine.vaults import Report
+from hived.engine.vaults import context
+from hived.engine.vaults.operations import Report
 from hived.vaults.section import PREVIEW_CHARACTERS
 from hived.vaults.source import Source
 from hived_client.v1 import vault_pb2 as pb

@@ -4,7 +4,7 @@ from hived.accounts import Key
 from hived.api import replies
 from hived.clock import SECOND
 from hived.engine.engine import Engine
-from hived.engine.workspaces import INVITE_TTL, View
+from hived.engine.workspaces.operations import INVITE_TTL, View
 from hived.workspaces.events import Invite
 from hived_client.v1 import workspace_pb2 as pb
 

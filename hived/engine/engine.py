@@ -9,11 +9,11 @@ from hived.engine.footprint import Footprint
 from hived.engine.jobs import log_failures, repeat
 from hived.engine.maintenance import Maintenance
 from hived.engine.memories import Memories
-from hived.engine.recaller import Recaller
+from hived.engine.recall.recaller import Recaller
 from hived.engine.retention import Pruner, Usage
 from hived.engine.sessions import Sessions
-from hived.engine.vaults import Vaults
-from hived.engine.workspaces import Workspaces
+from hived.engine.vaults.operations import Vaults
+from hived.engine.workspaces.operations import Workspaces
 
 
 class Engine:

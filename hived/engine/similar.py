@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from hived.engine.core import Core
 from hived.engine.jobs import log_failures
-from hived.engine.ranking import best_of_each_memory
+from hived.engine.recall.ranking import best_of_each_memory
 from hived.engine.working_set import WorkingSet
 from hived.index.relevance import Calibration
 from hived.index.words import foreign_share, terms

@@ -12,7 +12,7 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from hived.api import OPERATIONS
-from hived.engine import workspaces
+from hived.engine.workspaces import operations
 from tests.daemons import ThreadedDaemon
 from tests.doors.adapters import DOORS, Refused
 from tests.workspaces.relays import Relay
@@ -236,7 +236,7 @@ def test_a_vault_joins_the_context_of_its_agents(operator, library):
 
 
 def test_a_workspace_is_joined_and_left(door, operator, relay, monkeypatch):
-    monkeypatch.setattr(workspaces, "JOIN_WAIT_S", 0)
+    monkeypatch.setattr(operations, "JOIN_WAIT_S", 0)
     guest, name = operator.new_org(), "guest 1/é"
     assert door.CreateWorkspace(name="ops", relay=relay.url, relayKey=relay.key)["role"] == "owner"
     invited = door.InviteMember(role="viewer", ttl="3600s")

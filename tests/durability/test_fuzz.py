@@ -5,7 +5,7 @@ import random
 import pytest
 
 from bench.fuzz import PARSERS, USUAL_CHARS, cpu_seconds, nonsense, repetitive
-from hived.engine.question import windows
+from hived.engine.recall.question import windows
 from hived.index.words import terms
 from hived.masking import mask
 from hived.payload.entries import MAX_PASSAGE_CHARS

@@ -3,7 +3,7 @@
 import asyncio
 import itertools
 
-from hived.engine import vault_records, vaults
+from hived.engine.vaults import operations, records
 from hived.errors import Unavailable
 from tests.daemons import wait_until
 
@@ -88,7 +88,7 @@ def test_a_context_does_not_wait_for_indexing_and_a_failed_one_is_tried_again(te
         release.set()
 
     with monkeypatch.context() as patch:
-        patch.setattr(vaults, "ADD_WAIT_S", 0)
+        patch.setattr(operations, "ADD_WAIT_S", 0)
         patch.setattr(team.daemon.engine.core.embedder, "passages", stuck_then_broken)
         team.client.add_vault("https", site.serve("/a", HANDBOOK), label="a")
         wait_until(lambda: "pg_restore" in team.client.build_context("restore postgres").payload)
@@ -100,7 +100,7 @@ def test_a_context_does_not_wait_for_indexing_and_a_failed_one_is_tried_again(te
 
 
 def test_an_organisation_has_a_limit_on_passages(team, site, monkeypatch):
-    monkeypatch.setattr(vault_records, "MAX_ORG_PASSAGES", 4)
+    monkeypatch.setattr(records, "MAX_ORG_PASSAGES", 4)
     added = [team.client.add_vault("https", site.serve(f"/{name}", HANDBOOK), label=name).vault for name in "ab"]
     assert ["4 passages" in vault.error for vault in added] == [False, True]
     assert ask(team, "restore postgres").payload.endswith("[vault: b] unavailable")

@@ -1,6 +1,6 @@
 import pytest
 
-from hived.engine import workspace_link, workspaces
+from hived.engine.workspaces import link, operations
 from tests.daemons import ThreadedDaemon
 from tests.vaults.web import Site
 from tests.workspaces.relays import Relay
@@ -9,10 +9,10 @@ from tests.workspaces.teams import enrol
 
 @pytest.fixture(autouse=True)
 def _quick_polls(monkeypatch):
-    monkeypatch.setattr(workspace_link, "POLL_S", 0.15)
-    monkeypatch.setattr(workspace_link, "LONGEST_POLL_S", 0.3)
-    monkeypatch.setattr(workspaces, "_JOIN_POLL_S", 0.05)
-    monkeypatch.setattr(workspaces, "JOIN_WAIT_S", 60)
+    monkeypatch.setattr(link, "POLL_S", 0.15)
+    monkeypatch.setattr(link, "LONGEST_POLL_S", 0.3)
+    monkeypatch.setattr(operations, "_JOIN_POLL_S", 0.05)
+    monkeypatch.setattr(operations, "JOIN_WAIT_S", 60)
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 """What the tests of workspaces ask of a member."""
 
-from hived.engine.workspace_records import standing
+from hived.engine.workspaces.records import standing
 from hived.workspaces import events
 from tests.daemons import wait_until
 

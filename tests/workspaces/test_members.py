@@ -2,7 +2,7 @@
 
 import pytest
 
-from hived.engine import workspaces
+from hived.engine.workspaces import operations
 from hived.workspaces import crypto, events, letters
 from hived.workspaces.invitation import Invitation
 from hived.workspaces.mailbox import Post
@@ -53,11 +53,11 @@ def test_the_admins_clock_decides_when_an_invite_has_expired(orgs, relay, start_
     code = daemon.operator.client.invite_member("admin", ttl=3600).code
     short = daemon.operator.client.invite_member("admin", ttl=1)
     daemon.clock.advance(seconds=3601)
-    monkeypatch.setattr(workspaces, "JOIN_WAIT_S", 0.1)
+    monkeypatch.setattr(operations, "JOIN_WAIT_S", 0.1)
     assert orgs[0].client.join_workspace(code).state == "joining"
     orgs[0].client.sync_workspace()
     assert (names(daemon.operator), orgs[0].client.sync_workspace().state) == (["default"], "joining")
-    monkeypatch.setattr(workspaces, "JOIN_WAIT_S", 60)
+    monkeypatch.setattr(operations, "JOIN_WAIT_S", 60)
     with pytest.raises(PermissionDenied, match="expired"):
         orgs[1].client.join_workspace(short.code)
     daemon.stop()
@@ -70,7 +70,7 @@ def test_joining_finishes_when_an_admin_comes_back(orgs, relay, site, start_daem
     agreed(daemon.operator)
     code = daemon.operator.client.invite_member("contributor").code
     daemon.stop()
-    monkeypatch.setattr(workspaces, "JOIN_WAIT_S", 0.1)
+    monkeypatch.setattr(operations, "JOIN_WAIT_S", 0.1)
     assert orgs[0].client.join_workspace(code).state == "joining"
     add(orgs[0], site, "meanwhile")
     daemon = start_daemon(vault_allow_host=["127.0.0.1"])

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from pydantic import Field
 
-from hived.engine.vault_records import Records, targets
+from hived.engine.vaults.records import Records, targets
 from hived.errors import Conflict, InvalidArgument, NotFound, PermissionDenied
 from hived.memory import name, new_id
 from hived.store import accounts

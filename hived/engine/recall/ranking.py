@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hived.engine import neighbours
-from hived.engine.ordering import NEAR_IDENTICAL, arrange
-from hived.engine.question import Question
+from hived.engine.recall import neighbours
+from hived.engine.recall.ordering import NEAR_IDENTICAL, arrange
+from hived.engine.recall.question import Question
 from hived.engine.working_set import WorkingSet, code
 from hived.index.collection import Probe, Selection
 from hived.index.column import Floats, Mask, Rows, distinct, highest

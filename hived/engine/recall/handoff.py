@@ -1,6 +1,6 @@
 """Resuming a project: its last handoff and latest checkpoints, read from the store. Blocks; runs in a thread."""
 
-from hived.engine.recall import Recollection
+from hived.engine.recall.recollection import Recollection
 from hived.engine.working_set import RecordMaker
 from hived.memory import KINDS, MAX_BATCH, Filter, Memory
 from hived.payload.entries import entry, whole_entry

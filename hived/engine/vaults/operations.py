@@ -6,10 +6,10 @@ from typing import NamedTuple, TypeVar
 
 from hived.engine.core import Core
 from hived.engine.jobs import repeat
-from hived.engine.vault_records import Records, no_such_vault, targets
-from hived.engine.vault_refresh import refresh
-from hived.engine.vault_shelf import Shelf, Vault
-from hived.engine.workspace_records import Sharing
+from hived.engine.vaults.records import Records, no_such_vault, targets
+from hived.engine.vaults.refresh import refresh
+from hived.engine.vaults.shelf import Shelf, Vault
+from hived.engine.workspaces.records import Sharing
 from hived.memory import name, new_id
 from hived.store import accounts
 from hived.store import vaults as table

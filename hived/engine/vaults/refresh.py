@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hived.engine.vault_index import Prepared, VaultIndex
-from hived.engine.vault_records import Records, check_passages
-from hived.engine.vault_shelf import Shelf, Vault, is_running
+from hived.engine.vaults.index import Prepared, VaultIndex
+from hived.engine.vaults.records import Records, check_passages
+from hived.engine.vaults.shelf import Shelf, Vault, is_running
 from hived.memory import digest
 from hived.store import vaults as table
 from hived.store.database import Sql

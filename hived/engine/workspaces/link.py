@@ -15,8 +15,8 @@ import structlog
 from hived import metrics
 from hived.engine.core import Core
 from hived.engine.jobs import log_failures
-from hived.engine.vaults import Vaults
-from hived.engine.workspace_records import Sharing, standing
+from hived.engine.vaults.operations import Vaults
+from hived.engine.workspaces.records import Sharing, standing
 from hived.errors import Conflict, HivedError, NotFound, PermissionDenied
 from hived.workspaces import crypto, letters
 from hived.workspaces.events import ListChange

@@ -3,9 +3,9 @@
 import asyncio
 from collections.abc import Sequence
 
-from hived.engine import vault_refresh
-from hived.engine.question import Question, windows
-from hived.engine.vault_shelf import Section, Shelf, Vault, is_running
+from hived.engine.recall.question import Question, windows
+from hived.engine.vaults import refresh
+from hived.engine.vaults.shelf import Section, Shelf, Vault, is_running
 from hived.index.column import Array
 from hived.payload.packer import Packer
 from hived.vaults import section
@@ -55,7 +55,7 @@ async def _passages(shelf: Shelf, agent: str, texts: Sequence[str], vectors: Arr
     if not packer.chosen:
         return Section(omitted=len(entitled))
     packer.offer(index.search((vault.source.id for vault in entitled), texts, vectors, shelf.core.calibration))
-    notes = {vault: _note(vault) for vault in entitled if not vault_refresh.is_indexed(shelf, vault)}
+    notes = {vault: _note(vault) for vault in entitled if not refresh.is_indexed(shelf, vault)}
     packer.offer((vault, counter.count(note)) for vault, note in notes.items())
 
     def vault_of(item: int | Vault) -> Vault:
@@ -76,15 +76,15 @@ def _entitled(shelf: Shelf, agent: str) -> list[Vault]:
     entitled, now = shelf.entitled(agent), shelf.core.clock()
     for vault in entitled:
         if (vault.error or not vault.cached) and not vault.is_resting(now):
-            vault_refresh.refresh(shelf, vault)
+            refresh.refresh(shelf, vault)
     return entitled
 
 
 async def _load(shelf: Shelf, entitled: list[Vault]) -> None:
     """Waits for the passages that only need reading from the store, and not for those that need embedding."""
-    behind = [vault for vault in entitled if not vault_refresh.is_indexed(shelf, vault) and shelf.is_embedded(vault)]
+    behind = [vault for vault in entitled if not refresh.is_indexed(shelf, vault) and shelf.is_embedded(vault)]
     if behind:
-        await asyncio.wait([vault_refresh.index(shelf, vault) for vault in behind], timeout=_LOAD_WAIT_S)
+        await asyncio.wait([refresh.index(shelf, vault) for vault in behind], timeout=_LOAD_WAIT_S)
 
 
 def _note(vault: Vault) -> str:

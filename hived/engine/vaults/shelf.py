@@ -14,8 +14,8 @@ import structlog
 from hived import metrics
 from hived.clock import HOUR, SECOND
 from hived.engine.core import Core
-from hived.engine.vault_index import VaultIndex
-from hived.engine.vault_records import Listing, Records, no_such_vault
+from hived.engine.vaults.index import VaultIndex
+from hived.engine.vaults.records import Listing, Records, no_such_vault
 from hived.errors import HivedError
 from hived.logs import describe
 from hived.store import accounts

@@ -12,9 +12,9 @@ from hived.accounts import ROLES, Key
 from hived.clock import DAY
 from hived.engine.core import Core
 from hived.engine.jobs import repeat
-from hived.engine.vaults import Vaults
-from hived.engine.workspace_link import Link, Seen, check_whole
-from hived.engine.workspace_records import Sharing, check_free, standing
+from hived.engine.vaults.operations import Vaults
+from hived.engine.workspaces.link import Link, Seen, check_whole
+from hived.engine.workspaces.records import Sharing, check_free, standing
 from hived.errors import Conflict, HivedError, InvalidArgument, NotFound, PermissionDenied
 from hived.store import accounts
 from hived.store import workspaces as table

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hived.engine.question import Question
-from hived.engine.ranking import Ranking, best_of_each_memory, rank
+from hived.engine.recall.question import Question
+from hived.engine.recall.ranking import Ranking, best_of_each_memory, rank
 from hived.engine.working_set import WorkingSet, code
 from hived.index.collection import Probe
 from hived.index.column import Array, Mask, Rows

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from itertools import chain
 
 from hived import metrics
-from hived.engine import handoff
 from hived.engine.core import Core
-from hived.engine.question import Question, windows
-from hived.engine.recall import Recollection, recall
+from hived.engine.recall import handoff
+from hived.engine.recall.question import Question, windows
+from hived.engine.recall.recollection import Recollection, recall
 from hived.engine.retention import Usage
 
 _STAGES = {stage: metrics.STAGE_SECONDS.labels(stage) for stage in ("embed", "search", "pack")}

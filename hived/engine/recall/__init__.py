@@ -1,0 +1,1 @@
+"""From a question, or a project to resume, to a payload."""

@@ -1,0 +1,1 @@
+"""Workspaces at work: keeping a vault list in step with its relay."""
