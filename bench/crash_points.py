@@ -62,7 +62,7 @@ def _other_model(number: int) -> Callable[[Any], object]:
         def load_other(*arguments: object) -> object:
             encoder = load(*arguments)
             encode, order = encoder.encode, [(n + number) % encoder.dimensions for n in range(encoder.dimensions)]
-            encoder.encode = lambda texts, role: encode(texts, role).take(order, axis=1)
+            encoder.encode = lambda texts, role, spread=False: encode(texts, role).take(order, axis=1)
             encoder.fingerprint += f"+{number}" if number else ""
             return encoder
 

@@ -57,7 +57,9 @@ def main(data_dir: Path, device: str, model: str, texts: int | None, peer_python
             alone = np.concatenate([encoder.encode([text], "passage") for text in checked])
             cosines, batched = np.vecdot(alone, reference), np.vecdot(alone, encoder.encode(checked, "passage")).min()
             passed &= bool(cosines.mean() >= _MIN_MEAN_COSINE[device] and batched >= _MIN_BATCH_COSINE)
-            one = drive(lambda question, encoder=encoder: encoder.encode([question], "question"), questions)
+            one = drive(
+                lambda question, encoder=encoder: encoder.encode([question], "question", spread=True), questions
+            )
             accuracy = (f"{value:.4f}" for value in (cosines.mean(), cosines.min(), batched))
             bulk = asyncio.run(_bulk_per_second(encoder, statements))
             table.add_row(plan.description, *accuracy, f"{one.percentile_ms(50):.2f}", f"{bulk:,.0f}")

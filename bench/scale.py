@@ -49,7 +49,7 @@ class _GivenVectors:
     def __getattr__(self, name: str) -> object:
         return getattr(self._encoder, name)
 
-    def encode(self, texts: Sequence[str], role: Role) -> Array:
+    def encode(self, texts: Sequence[str], role: Role, spread: bool = False) -> Array:
         return np.array([self.given[t] if t in self.given else self._encoder.encode([t], role)[0] for t in texts])
 
 

@@ -69,7 +69,7 @@ class Daemon:
         parts.enter_context(claim(settings.data_dir))
         database = _open_store(settings)
         parts.callback(database.close)
-        encoder = self._encoder or load_encoder(settings.model, settings.device, settings.graph_dir)
+        encoder = self._encoder or load_encoder(settings.model, settings.device, settings.graph_dir, settings.threads)
         counter = TokenCounter(_tokenizer_file(settings.tokenizer))
         self.engine = Engine(Core(settings, database, encoder, calibrate(encoder), counter, make_record, self._clock))
         parts.push_async_callback(self.engine.close)

@@ -82,6 +82,7 @@ class Batcher:
         self._idle: list[SimpleQueue[None]] = []
         self._closed = False
         self.usual_seconds = 0.0  # A moving mean of a batch's time.
+        self.spread = False  # Whether there is a core to spare for each batch.
         metrics.QUEUE_DEPTH.labels(f"{lane.role}s").set_function(lambda: self._depth)
         self._batch_sizes = metrics.BATCH_SIZE.labels(f"{lane.role}s")
         self._seconds = metrics.STAGE_SECONDS.labels(f"encode_{lane.role}s")
@@ -110,7 +111,7 @@ class Batcher:
         """Embed on the calling thread, past the queue."""
         started = time.perf_counter()
         try:
-            vectors = self._encoder.encode(texts, self._lane.role)
+            vectors = self._encoder.encode(texts, self._lane.role, self.spread)
         except Exception as error:  # noqa: BLE001 - the callers get the failure, and the thread lives on.
             # A Unicode error's text quotes the input.
             detail = "" if isinstance(error, UnicodeError) else str(error)

@@ -1,10 +1,10 @@
 """Embedding as the engine sees it: a cached lane for questions and a slower one for writes. Owned by the event loop.
 
 Each lane has its own threads, so a question never queues behind a write; the writers' threads yield the CPU to it.
-While questions come one at a time, a short one is embedded on the loop itself, which saves waking two threads.
+While questions come one at a time, each is spread over two cores, and a short one is embedded on the loop itself, which
+saves waking two threads.
 """
 
-import os
 from collections import Counter
 from collections.abc import Sequence
 
@@ -13,17 +13,20 @@ import numpy as np
 from hived.embedding.batcher import Batcher, Job, Lane
 from hived.embedding.cache import Key, VectorCache, cache_key
 from hived.embedding.encoder import Encoder
-from hived.embedding.runtime import GPU_BATCH_TOKENS, Vectors
+from hived.embedding.runtime import GPU_BATCH_TOKENS, Vectors, cores
 
 MAX_WAITING_QUESTIONS = 16_384
 MAX_WAITING_PASSAGES = 65_536
 
 # The loop embeds only what takes it a few milliseconds at most,
 _INLINE_CHARS = 200
-_INLINE_SECONDS = 0.003
+_INLINE_SECONDS = 0.005
 # and only after this many questions in a row have met no other. A busy loop cannot see a second caller arrive, so one
 # question in this many still goes to a thread.
 _SOLITARY_RUN = 32
+# A wrong guess that a core is spare holds nobody up, so a shorter run will do for that.
+_QUIET_RUN = 4
+_LONE_TEXTS = 4  # One question's windows. More are a batch, whose caller wants throughput.
 
 
 class Embedder:
@@ -37,7 +40,7 @@ class Embedder:
         else:
             # A CPU gains little from a batch but fewer trips through Python, and its first text waits for its last.
             question_chars, passage_chars = 256, 1024
-            writers = threads or min(_cores(), 16)
+            writers = threads or min(cores(), 16)
             askers = threads or max(writers - 1, 1)  # The rest of a recall runs on the loop, which needs a core too.
         self._questions = Batcher(encoder, Lane("question", askers, question_chars, MAX_WAITING_QUESTIONS, niceness=5))
         self._passages = Batcher(encoder, Lane("passage", writers, passage_chars, MAX_WAITING_PASSAGES, niceness=15))
@@ -59,6 +62,7 @@ class Embedder:
         if not missing:
             return vectors
         self._solitary = 0 if self._callers else self._solitary + 1
+        self._questions.spread = self._solitary > _QUIET_RUN and len(missing) <= _LONE_TEXTS
         if len(texts) == 1 and self._goes_inline(texts[0]):
             vectors = self._questions.encode(texts)
             self._cache.put(missing[0], vectors[0])
@@ -119,7 +123,3 @@ class Embedder:
             key = cache_key(job.org, text)
             if self._in_flight.get(key) == (job, index):
                 del self._in_flight[key]
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -16,7 +16,7 @@ from hived import metrics
 from hived.embedding import cuda, probes
 from hived.embedding.checkpoint import Checkpoint, Role, read_checkpoint
 from hived.embedding.graph_cache import Variant, cached_graph
-from hived.embedding.runtime import Device, Runner, Vectors, cpu_runner, export_runner, open_session
+from hived.embedding.runtime import Device, Runner, Vectors, cores, cpu_runner, export_runner, open_session
 from hived.errors import HivedError, StartupError
 
 log = structlog.get_logger()
@@ -48,12 +48,17 @@ PLANS = (
 
 
 class Encoder:
-    def __init__(self, checkpoint: Checkpoint, plan: Plan, cache_dir: Path) -> None:
+    def __init__(self, checkpoint: Checkpoint, plan: Plan, cache_dir: Path, threads: int | None = None) -> None:
         """Load one plan's graph, and raise unless it reproduces the fp32 vectors, both alone and in a batch."""
         self.name, self.fingerprint, self.max_tokens = checkpoint.name, checkpoint.fingerprint, checkpoint.max_tokens
         self.device, self.graph = plan.device, plan.description
         self._checkpoint = checkpoint
         self._run, reference = _load(checkpoint, plan, cache_dir)
+        self._run_spread = self._run
+        if plan.device == "cpu" and plan.variant and (threads or cores()) > 1:
+            self._run_spread = cpu_runner(
+                open_session(cached_graph(checkpoint, plan.variant, cache_dir), "cpu", threads=2)
+            )
         self.dimensions: int = reference.shape[1]
         alone = np.concatenate([self.encode([text], "passage") for text in probes.CHECK])
         cosine = float(np.vecdot(alone, _unit(reference)).mean())
@@ -65,14 +70,20 @@ class Encoder:
         if np.vecdot(together, alone).min() < 0.999:
             raise StartupError("its vectors depend on the rest of the batch")
 
-    def encode(self, texts: Sequence[str], role: Role) -> Vectors:
-        """Return one unit row a text. Blocks, mostly without the GIL."""
+    def encode(self, texts: Sequence[str], role: Role, spread: bool = False) -> Vectors:
+        """Return one unit row a text. Blocks, mostly without the GIL.
+
+        `spread` shares each text between two cores, which ends sooner but costs more in all.
+        """
         if not texts:
             return np.empty((0, self.dimensions), np.float32)
-        return _unit(self._run(self._checkpoint.tokenize(texts, role)))
+        run = self._run_spread if spread else self._run
+        return _unit(run(self._checkpoint.tokenize(texts, role)))
 
 
-def load_encoder(model: str, device: Literal["auto", "cuda", "cpu"], cache_dir: Path) -> Encoder:
+def load_encoder(
+    model: str, device: Literal["auto", "cuda", "cpu"], cache_dir: Path, threads: int | None = None
+) -> Encoder:
     """Load a Hub model or a folder, keeping built graphs in `cache_dir`. `cuda` never falls back to the CPU."""
     no_gpu = "the CPU was asked for" if device == "cpu" else cuda.prepare()
     if no_gpu and device == "cuda":
@@ -89,7 +100,7 @@ def load_encoder(model: str, device: Literal["auto", "cuda", "cpu"], cache_dir: 
         if plan.device not in devices or checkpoint.is_export != (plan.variant is None):
             continue
         try:
-            encoder = Encoder(checkpoint, plan, cache_dir)
+            encoder = Encoder(checkpoint, plan, cache_dir, threads)
         except OSError as error:
             raise StartupError(
                 f"Cannot keep the embedding graph in {cache_dir} ({error}). Make it writable."

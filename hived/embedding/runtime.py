@@ -1,8 +1,9 @@
 """ONNX Runtime sessions, and running a batch of token ids on the CPU or through a model's own export.
 
-A session runs on the thread that calls it and on no other, so any number of threads may share one.
+A session runs on the thread that calls it, with helpers only if it was given more. Any number of threads may share one.
 """
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate, chain
 from pathlib import Path
@@ -24,9 +25,16 @@ _CUDA = "CUDAExecutionProvider"
 GPU_BATCH_TOKENS = 16_384
 
 
-def open_session(model: Path | bytes, device: Device, *, optimise: bool = False, cuda_graphs: bool = False) -> Any:
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def open_session(
+    model: Path | bytes, device: Device, *, optimise: bool = False, cuda_graphs: bool = False, threads: int = 1
+) -> Any:
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
+    options.intra_op_num_threads = threads
+    options.add_session_config_entry("session.force_spinning_stop", "1")  # Or a helper would burn a core between runs.
     options.enable_mem_pattern = False  # It keeps a plan for every length ever seen.
     options.log_severity_level = 4  # Failures arrive as exceptions.
     if not optimise:

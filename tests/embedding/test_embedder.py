@@ -25,9 +25,9 @@ class GatedEncoder:
     def __init__(self):
         self.batches, self.gate, self.holding = [], threading.Semaphore(0), queue.SimpleQueue()
 
-    def encode(self, texts, role):
+    def encode(self, texts, role, spread=False):
         self.batches.append(list(texts))
-        self.thread = threading.current_thread()
+        self.thread, self.spread = threading.current_thread(), spread
         if any(text.startswith("hold") for text in texts):
             self.holding.put(None)
             assert self.gate.acquire(timeout=10)
@@ -118,6 +118,20 @@ async def test_the_loop_embeds_short_questions_only_while_they_come_one_at_a_tim
     assert not await is_inline("long " * 100)
     await asyncio.gather(embedder.questions("a", ["one", "two"]), embedder.questions("b", ["three"]))
     assert not await is_inline("after a crowd")
+
+
+async def test_only_a_lone_question_takes_a_second_core(embedder, encoder):
+    async def is_spread(*calls):
+        await asyncio.gather(*calls)
+        return encoder.spread
+
+    for number in range(5):
+        await embedder.questions("a", [f"alone {number}"])
+    assert await is_spread(embedder.questions("a", ["long " * 100, "its second window"]))
+    assert not await is_spread(embedder.passages("a", ["a write"]))
+    assert not await is_spread(embedder.questions("a", [f"batched {number}" for number in range(20)]))
+    await asyncio.gather(embedder.questions("a", ["one"]), embedder.questions("b", ["two"]))
+    assert not await is_spread(embedder.questions("a", ["after a crowd"]))
 
 
 async def test_a_question_does_not_wait_for_writes(embedder, encoder):

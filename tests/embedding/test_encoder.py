@@ -41,6 +41,12 @@ def test_a_vector_is_the_same_alone_in_a_batch_and_on_any_thread(minilm):
     np.testing.assert_allclose(alone, minilm.encode(TEXTS, "question"), atol=1e-6)
 
 
+def test_a_vector_is_the_same_spread_over_two_cores(minilm):
+    with ThreadPoolExecutor(4) as pool:
+        spread = np.concatenate(list(pool.map(lambda text: minilm.encode([text], "question", spread=True), TEXTS)))
+    np.testing.assert_allclose(spread, minilm.encode(TEXTS, "question"), atol=1e-6)
+
+
 def test_no_texts_give_no_rows(minilm):
     assert minilm.encode([], "question").shape == (0, 384)
 

@@ -20,7 +20,7 @@ class Wrapped:
     def __getattr__(self, name):
         return getattr(self._real, name)
 
-    def encode(self, texts, role):
+    def encode(self, texts, role, spread=False):
         if any("poison" in text for text in texts):
             raise RuntimeError("CUDA failure 2: out of memory")
         if any("stall" in text for text in texts):

@@ -45,7 +45,7 @@ class Counting:
     def __getattr__(self, name):
         return getattr(self._encoder, name)
 
-    def encode(self, texts, role):
+    def encode(self, texts, role, spread=False):
         self.embedded += sum(text in FIXES.values() for text in texts)
         if self.embedded > self._limit:
             raise RuntimeError("interrupted")

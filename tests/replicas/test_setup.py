@@ -24,7 +24,7 @@ from tests.vaults.web import Site
 class Reversed(Quick):
     name = fingerprint = "reversed"
 
-    def encode(self, texts, role):
+    def encode(self, texts, role, spread=False):
         return super().encode(texts, role)[:, ::-1].copy()
 
 
@@ -33,7 +33,7 @@ class Recording(Quick):
         super().__init__()
         self.texts = []
 
-    def encode(self, texts, role):
+    def encode(self, texts, role, spread=False):
         self.texts += texts
         return super().encode(texts, role)
 

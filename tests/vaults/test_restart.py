@@ -57,7 +57,10 @@ def test_another_model_remakes_the_vectors_from_the_cached_text(start_daemon, si
     site.serve("/a", reply(status=500))
     first = daemon.engine.core.embedder.encoder
     other = copy.copy(first)
-    other.fingerprint, other.encode = "reversed", lambda texts, role: first.encode(texts, role)[:, ::-1].copy()
+    other.fingerprint, other.encode = (
+        "reversed",
+        lambda texts, role, spread=False: first.encode(texts, role)[:, ::-1].copy(),
+    )
     daemon = start_daemon(vault_allow_host=[site.host], encoder=other)
     # No word of this question is in the text, so only a vector can find it.
     ask = daemon.operator.client.build_context
