@@ -4,20 +4,35 @@ import json
 import platform
 import sys
 import tempfile
+from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import click
 from cpuinfo import get_cpu_info
+from rich.progress import track
 
 from bench.peers import peers_python_option, prepare_peers
 from bench.report import draw_chart, print_tables
 from bench.statements import make_questions, read_statements
 from bench.systems import SYSTEMS
-from bench.trial import CORES, PORTIONS, Trial
+from bench.trial import CORES, QUESTIONS_A_SECOND, TURNS, Figures, Trial
 
-# A run that outpaces this ends early, when its questions run out.
-_QUESTIONS_A_SECOND = 3000
+
+def _compare(trials: Sequence[Trial], rounds: int, seconds: float) -> dict[str, Figures]:
+    for trial in trials:
+        trial.load()
+    with ExitStack() as running:
+        for trial in trials:
+            trial.start(running)
+        for _ in track(range(rounds), f"Recalling from {len(trials[0].statements):,}"):
+            for trial in trials:
+                trial.play_round()
+    return {
+        trial.system: trial.figures() | (trial.during_import(rounds * seconds) if trial.system == "hived" else {})
+        for trial in trials
+    }
 
 
 @click.command(help=__doc__, context_settings={"show_default": True})
@@ -28,9 +43,10 @@ _QUESTIONS_A_SECOND = 3000
 @click.option(
     "--work-dir",
     type=click.Path(file_okay=False, path_type=Path),
-    help="Keeps the loaded stores for the next run, which then does not measure import.",
+    help="Keeps the loaded stores, and their import figures, for the next run.",
 )
-@click.option("--seconds", default=5.0, help="The length of each timed run.")
+@click.option("--rounds", default=8, type=click.IntRange(min=1), help="In each, every system has its timed turns.")
+@click.option("--seconds", default=1.0, help="The length of a turn.")
 @click.option("--device", type=click.Choice(["cpu", "cuda"]), default="cpu", help="hived's. The peers use the CPU.")
 @click.option("--out", type=click.Path(path_type=Path), default="comparison.json", help="The chart goes beside it.")
 def main(
@@ -39,6 +55,7 @@ def main(
     systems: str,
     peers_python: Path | None,
     work_dir: Path | None,
+    rounds: int,
     seconds: float,
     device: str,
     out: Path,
@@ -48,7 +65,7 @@ def main(
         raise click.BadParameter(f"choose among {', '.join(SYSTEMS)}", param_hint="--systems")
     counts = [click.IntRange(min=1).convert(size, None, None) for size in sizes.split(",")]
     machine = {"cpu": get_cpu_info().get("brand_raw"), "cores": CORES, "python": platform.python_version()}
-    results: dict[str, Any] = {"machine": machine, "device": device, "seconds": seconds, "sizes": {}}
+    results: dict[str, Any] = {"machine": machine, "device": device, "rounds": rounds, "seconds": seconds, "sizes": {}}
     out.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
         work_dir = (work_dir or Path(scratch)).absolute()
@@ -57,13 +74,14 @@ def main(
             python, model_dir = prepare_peers(peers_python, work_dir)
         for count in counts:
             statements = read_statements(data_dir, count)
-            questions = make_questions(statements, int(PORTIONS * _QUESTIONS_A_SECOND * seconds))
-            for system in chosen:
-                click.echo(f"{system} with {count:,} memories", err=True)
-                store = work_dir / f"{system}-{count}"
-                trial = Trial(system, store, statements, questions, python, model_dir, seconds, device)
-                results["sizes"].setdefault(str(count), {})[system] = trial.run()
-                out.write_text(json.dumps(results, indent=2) + "\n")
+            # With some to spare for warming up, and for recalls around an import.
+            questions = make_questions(statements, int((rounds + 3) * (TURNS + 2) * QUESTIONS_A_SECOND * seconds))
+            trials = [
+                Trial(system, work_dir / f"{system}-{count}", statements, questions, python, model_dir, seconds, device)
+                for system in chosen
+            ]
+            results["sizes"][str(count)] = _compare(trials, rounds, seconds)
+            out.write_text(json.dumps(results, indent=2) + "\n")
     print_tables(results)
     draw_chart(results, out.with_suffix(".svg"))
 

@@ -23,6 +23,7 @@ _ROWS = {
     "batched_per_s": "RecallBatch (recalls/s)",
     "cpu_ms": "CPU a recall, caller included (ms)",
     "import_per_s": "Bulk import (memories/s)",
+    "idle_p99_ms": "Just before an import, p99 (ms)",
     "importing_p50_ms": "During an import, p50 (ms)",
     "importing_p99_ms": "During an import, p99 (ms)",
     "restart_s": "Restart to first recall (s)",

@@ -1,30 +1,38 @@
-"""Every measurement of one system at one size. A system gets the best of each way of calling it that is tried."""
+"""Every measurement of one system at one size. A system gets the best of each way of calling it that is tried.
 
+Recalls are timed in short rounds, so that the systems can take turns and a machine's changes of speed fall on all alike.
+"""
+
+import json
 import os
 import shutil
 import sys
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from statistics import fmean
 
 from rich.progress import track
 
 from bench.caller import Caller, start_caller
 from bench.daemon import Server, free_addresses, hived_daemon, serving
-from bench.load import Run, drive, in_batches, together
-from bench.processes import cpu_seconds, families, resident_mib, settle
+from bench.load import drive, in_batches
+from bench.processes import resident_mib, settle
+from bench.tally import Tally, timed_recalls
 
 Figures = dict[str, float]
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 IMPORT_BATCH = 250
-# A trial's timed runs and warm-ups take one portion of the questions each.
-PORTIONS = 7
+RECALL_BATCH = 32
+# A turn that outpaces this ends early, when its questions run out.
+QUESTIONS_A_SECOND = 3000
+# The most turns in a round that use up questions.
+TURNS = 5
 
 
 @dataclass
@@ -37,26 +45,110 @@ class Trial:
     model_dir: Path
     seconds: float
     device: str
-    _portions: Iterator[Sequence[str]] = field(init=False)
+    _asked: int = 0
+    _figures: Figures = field(default_factory=dict)
+    _tallies: defaultdict[str, Tally] = field(default_factory=lambda: defaultdict(Tally))
 
-    def run(self) -> Figures:
-        self._portions = iter(in_batches(self.questions, len(self.questions) // PORTIONS))
+    def load(self) -> None:
         loaded = self.store.with_name(f"{self.store.name}.loaded")
-        figures = {} if loaded.exists() else self._import()
-        loaded.touch()
-        with ExitStack() as stack:
-            # Only what holds the store restarts: the server, or for an embedded database the caller.
-            first = stack.enter_context(self._caller()) if self.system != "lancedb" else None
-            started = time.perf_counter()
-            server = stack.enter_context(self._server(self.store))
-            first = _connect(first or stack.enter_context(self._caller()), server)
-            warm_up = next(self._portions)
-            _recall([first], warm_up[:1], 1, 0)
-            figures["restart_s"] = time.perf_counter() - started
-            figures |= self._recalls(server, first, warm_up[1:])
+        if not loaded.exists():
+            loaded.write_text(json.dumps(self._import()))
+        self._figures |= json.loads(loaded.read_text() or "{}")
+
+    def start(self, stack: ExitStack) -> None:
+        """Restarts the system and warms its callers, which all last until the stack closes."""
+        # Only what holds the store restarts: the server, or for an embedded database the caller.
+        first = stack.enter_context(self._caller()) if self.system != "lancedb" else None
+        started = time.perf_counter()
+        self._running = server = stack.enter_context(self._server(self.store))
+        first = _connect(first or stack.enter_context(self._caller()), server)
+        self._recall([first], 1, 0)
+        self._figures["restart_s"] = time.perf_counter() - started
+
+        self._callers = [first, *(_connect(stack.enter_context(self._caller()), server) for _ in range(CORES - 1))]
         if self.system == "hived":
-            figures |= self._during_import()
-        return figures
+            self._second_way = stack.enter_context(start_caller(Path(sys.executable), "rest", self.model_dir, None))
+            self._connect_rest()
+        else:
+            self._second_way = _connect(stack.enter_context(self._caller(model_threads=None)), server)
+        for caller in (*self._callers, self._second_way):
+            self._recall([caller], 1, self.seconds)
+        settle(server.pid)
+        self._figures["resident_mib"] = self._resident_mib(server, first)
+
+    def play_round(self) -> None:
+        tallies, first = self._tallies, self._callers[0]
+        if self.system == "hived":
+            self._connect_rest()  # Its connection may have been closed as idle.
+            for prefix, caller in (("", first), ("rest_", self._second_way)):
+                before = self._asked
+                tallies[f"{prefix}alone"] += self._recall([caller], 1, self.seconds)
+                tallies[f"{prefix}cached"] += timed_recalls(
+                    [caller], self.questions[before : self._asked], 1, self.seconds
+                )
+            tallies["batched"] += self._batched()
+        else:
+            tallies["alone"] += self._recall([first], 1, self.seconds)
+            tallies["alone, on every core"] += self._recall([self._second_way], 1, self.seconds)
+        tallies["saturated by threads"] += self._recall([first], 4 * CORES, self.seconds)
+        tallies["saturated by processes"] += self._recall(self._callers, 4, self.seconds)
+
+    def figures(self) -> Figures:
+        tallies = self._tallies
+        alone, saturated = (
+            [t for way, t in tallies.items() if way.startswith(kind)] for kind in ("alone", "saturated")
+        )
+        fastest = min(alone, key=lambda tally: tally.run.percentile_ms(50))
+        figures = self._figures | {
+            "p50_ms": fastest.run.percentile_ms(50),
+            "p99_ms": fastest.run.percentile_ms(99),
+            "payload_chars": sum(fastest.payload_chars) / len(fastest.payload_chars),
+            "empty_share": fastest.payload_chars.count(0) / len(fastest.payload_chars),
+            "saturated_per_s": max(tally.run.per_second for tally in saturated),
+            "cpu_ms": min(1000 * tally.cpu_s / len(tally.payload_chars) for tally in alone + saturated),
+        }
+        if self.system != "hived":
+            return figures
+        return figures | {
+            "cached_p50_ms": tallies["cached"].run.percentile_ms(50),
+            "rest_p50_ms": tallies["rest_alone"].run.percentile_ms(50),
+            "rest_cached_p50_ms": tallies["rest_cached"].run.percentile_ms(50),
+            "batched_per_s": RECALL_BATCH * tallies["batched"].run.per_second,
+        }
+
+    def during_import(self, seconds: float) -> Figures:
+        """Recall just before, and while, the same organisation takes in new memories. It works on a copy of the store."""
+        copy = self.store.with_name(f"{self.store.name}-copy")
+        shutil.rmtree(copy, ignore_errors=True)
+        shutil.copytree(self.store, copy)
+        done = threading.Event()
+        with self._server(copy) as server, self._caller() as reader, self._caller() as writer:
+            self._running = server
+            self._recall([_connect(reader, server)], 1, self.seconds)
+            _connect(writer, server)
+            settle(server.pid)
+            idle = self._recall([reader], 1, seconds).run
+
+            def keep_importing() -> None:
+                number = 0
+                while not done.is_set():
+                    numbers = range(number, number := number + 8 * IMPORT_BATCH)
+                    texts = [f"{self.statements[n % len(self.statements)]} ({n})" for n in numbers]
+                    writer.ask("add", batches=in_batches(texts, IMPORT_BATCH), callers=2)
+
+            with ThreadPoolExecutor(1) as pool:
+                importing = pool.submit(keep_importing)
+                try:
+                    busy = self._recall([reader], 1, seconds).run
+                finally:
+                    done.set()
+                importing.result()
+        shutil.rmtree(copy)
+        return {
+            "idle_p99_ms": idle.percentile_ms(99),
+            "importing_p50_ms": busy.percentile_ms(50),
+            "importing_p99_ms": busy.percentile_ms(99),
+        }
 
     def _caller(self, model_threads: int | None = 1) -> AbstractContextManager[Caller]:
         python = Path(sys.executable) if self.system == "hived" else self.peers_python
@@ -91,70 +183,26 @@ class Trial:
             settle(server.pid)
         return figures
 
-    def _recalls(self, server: Server, first: Caller, warm_up: Sequence[str]) -> Figures:
-        warm_ups = iter(in_batches(warm_up, len(warm_up) // (CORES + 1)))
+    def _connect_rest(self) -> None:
+        self._second_way.ask(
+            "connect", address=self._running.url.removeprefix("http://"), api_key=self._running.api_key
+        )
 
-        def ready(caller: Caller) -> Caller:
-            _recall([_connect(caller, server)], next(warm_ups), 1, min(0.5, self.seconds))
-            return caller
+    def _unasked(self, seconds: float) -> Sequence[str]:
+        return self.questions[self._asked : self._asked + 1 + int(QUESTIONS_A_SECOND * seconds)]
 
-        def timed(callers: list[Caller], threads: int, questions: Sequence[str] = ()) -> Figures:
-            return _recall(callers, questions or next(self._portions), threads, self.seconds, server)
+    def _recall(self, callers: Sequence[Caller], threads: int, seconds: float) -> Tally:
+        tally = timed_recalls(callers, self._unasked(seconds), threads, seconds, self._running.pid)
+        self._asked += tally.reached
+        return tally
 
-        settle(server.pid)
-        asked = next(self._portions)
-        alone = [timed([ready(first)], 1, asked)]
-        figures = {"resident_mib": self._resident_mib(server, first)}
-        if self.system == "hived":
-            cached = asked[: int(alone[0]["calls"])]
-            figures["cached_p50_ms"] = timed([first], 1, cached)["p50_ms"]
-            with start_caller(Path(sys.executable), "rest", self.model_dir, None) as rest:
-                rest.ask("connect", address=server.url.removeprefix("http://"), api_key=server.api_key)
-                run = timed([rest], 1, asked := next(self._portions))
-                figures["rest_p50_ms"] = run["p50_ms"]
-                figures["rest_cached_p50_ms"] = timed([rest], 1, asked[: int(run["calls"])])["p50_ms"]
-            figures["batched_per_s"] = _batched(server, next(self._portions), self.seconds)
-        else:
-            with self._caller(model_threads=None) as on_every_core:
-                alone.append(timed([ready(on_every_core)], 1))
-        saturated = [timed([first], 4 * CORES)]
-        with ExitStack() as stack:
-            others = [ready(stack.enter_context(self._caller())) for _ in range(CORES - 1)]
-            saturated.append(timed([first, *others], 4))
-        fastest = min(alone, key=lambda run: run["p50_ms"])
-        return figures | {
-            **{name: fastest[name] for name in ("p50_ms", "p99_ms", "payload_chars", "empty_share")},
-            "saturated_per_s": max(run["per_s"] for run in saturated),
-            "cpu_ms": min(run["cpu_ms"] for run in alone + saturated),
-        }
-
-    def _during_import(self) -> Figures:
-        """Recall while the same organisation takes in new memories. It works on a copy, to leave the store as it is."""
-        copy = self.store.with_name(f"{self.store.name}-copy")
-        shutil.rmtree(copy, ignore_errors=True)
-        shutil.copytree(self.store, copy)
-        questions, done = next(self._portions), threading.Event()
-        with self._server(copy) as server, self._caller() as reader, self._caller() as writer:
-            _recall([_connect(reader, server)], questions[:100], 1, self.seconds)
-            _connect(writer, server)
-            settle(server.pid)
-
-            def keep_importing() -> None:
-                number = 0
-                while not done.is_set():
-                    numbers = range(number, number := number + 8 * IMPORT_BATCH)
-                    texts = [f"{self.statements[n % len(self.statements)]} ({n})" for n in numbers]
-                    writer.ask("add", batches=in_batches(texts, IMPORT_BATCH), callers=2)
-
-            with ThreadPoolExecutor(1) as pool:
-                importing = pool.submit(keep_importing)
-                try:
-                    run = _recall([reader], questions[100:], 1, self.seconds)
-                finally:
-                    done.set()
-                importing.result()
-        shutil.rmtree(copy)
-        return {"importing_p50_ms": run["p50_ms"], "importing_p99_ms": run["p99_ms"]}
+    def _batched(self) -> Tally:
+        batches = [some for some in in_batches(self._unasked(self.seconds), RECALL_BATCH) if len(some) == RECALL_BATCH]
+        requests = [{"requests": [{"q": question} for question in batch]} for batch in batches]
+        with self._running.client() as client:
+            run = drive(lambda request: client.call("RecallBatch", request), requests, callers=4, seconds=self.seconds)
+        self._asked += RECALL_BATCH * len(run.latencies_s)
+        return Tally(run)
 
     def _resident_mib(self, server: Server, caller: Caller) -> float:
         """Count the processes that hold the store or the model."""
@@ -164,33 +212,3 @@ class Trial:
 def _connect(caller: Caller, server: Server) -> Caller:
     caller.ask("connect", address=server.address, api_key=server.api_key)
     return caller
-
-
-def _recall(
-    callers: Sequence[Caller], questions: Sequence[str], threads: int, seconds: float, server: Server | None = None
-) -> Figures:
-    def ask(index: int) -> dict:
-        share = questions[index :: len(callers)]
-        return callers[index].ask("recall", questions=share, callers=threads, seconds=seconds)
-
-    processes = families(owner.pid for owner in (server, *callers) if owner)
-    cpu_before = cpu_seconds(processes)
-    with ThreadPoolExecutor(len(callers)) as pool:
-        replies = list(pool.map(ask, range(len(callers))))
-    run = together([Run(**reply["run"]) for reply in replies])
-    sizes = [size for reply in replies for size in reply["payload_chars"]]
-    return {
-        "calls": len(sizes),
-        "p50_ms": run.percentile_ms(50),
-        "p99_ms": run.percentile_ms(99),
-        "per_s": run.per_second,
-        "cpu_ms": 1000 * (cpu_seconds(processes) - cpu_before) / len(sizes),
-        "payload_chars": fmean(sizes),
-        "empty_share": sizes.count(0) / len(sizes),
-    }
-
-
-def _batched(server: Server, questions: Sequence[str], seconds: float, size: int = 32) -> float:
-    requests = [{"requests": [{"q": q} for q in batch]} for batch in in_batches(questions, size) if len(batch) == size]
-    with server.client() as client:
-        return size * drive(lambda r: client.call("RecallBatch", r), requests, callers=4, seconds=seconds).per_second
