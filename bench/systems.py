@@ -121,7 +121,8 @@ class LanceDB(Peer):
         self._table.create_index("vector", config=HnswSq(distance_type="cosine"))
 
     def recall(self, question: str) -> str:
-        query = self._table.search(query_type="hybrid").vector(self.embed_question(question)).text(question)
+        words = question.replace('"', " ")  # In quotes it would be a phrase, which the default index cannot answer.
+        query = self._table.search(query_type="hybrid").vector(self.embed_question(question)).text(words)
         found = query.distance_type("cosine").select(["id", "text"]).limit(PEER_RESULTS).to_arrow()
         return self.pack(found["text"].to_pylist())
 

@@ -1,6 +1,6 @@
 """Every measurement of one system at one size. A system gets the best of each way of calling it that is tried.
 
-Recalls are timed in short rounds, so that the systems can take turns and a machine's changes of speed fall on all alike.
+Recalls are timed in short rounds, so that the systems take turns and a machine's changes of speed fall on all alike.
 """
 
 import json
@@ -117,7 +117,7 @@ class Trial:
         }
 
     def during_import(self, seconds: float) -> Figures:
-        """Recall just before, and while, the same organisation takes in new memories. It works on a copy of the store."""
+        """Recall just before, and while, the same organisation takes in new memories. It works on a copy."""
         copy = self.store.with_name(f"{self.store.name}-copy")
         shutil.rmtree(copy, ignore_errors=True)
         shutil.copytree(self.store, copy)

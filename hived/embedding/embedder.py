@@ -48,6 +48,7 @@ class Embedder:
         self._in_flight: dict[Key, tuple[Job, int]] = {}
         self._callers: Counter[Job] = Counter()
         self._solitary = 0
+        self._writes = 0
 
     async def questions(self, org: str, texts: Sequence[str]) -> Vectors:
         """Return a unit row for each text, embedding only those that are neither cached nor on their way."""
@@ -62,7 +63,7 @@ class Embedder:
         if not missing:
             return vectors
         self._solitary = 0 if self._callers else self._solitary + 1
-        self._questions.spread = self._solitary > _QUIET_RUN and len(missing) <= _LONE_TEXTS
+        self._questions.spread = self._solitary > _QUIET_RUN and len(missing) <= _LONE_TEXTS and not self._writes
         if len(texts) == 1 and self._goes_inline(texts[0]):
             vectors = self._questions.encode(texts)
             self._cache.put(missing[0], vectors[0])
@@ -88,9 +89,11 @@ class Embedder:
         if not distinct:
             return np.empty((0, self.encoder.dimensions), np.float32)
         job = self._passages.submit(org, list(distinct))
+        self._writes += 1
         try:
             vectors = await job.result()
         finally:
+            self._writes -= 1
             self._passages.withdraw(job)
         return vectors if len(distinct) == len(texts) else vectors[[distinct[text] for text in texts]]
 

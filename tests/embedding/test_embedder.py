@@ -129,6 +129,10 @@ async def test_only_a_lone_question_takes_a_second_core(embedder, encoder):
         await embedder.questions("a", [f"alone {number}"])
     assert await is_spread(embedder.questions("a", ["long " * 100, "its second window"]))
     assert not await is_spread(embedder.passages("a", ["a write"]))
+    write = await hold(encoder, embedder.passages)
+    assert not await is_spread(embedder.questions("a", ["beside a write"]))
+    encoder.gate.release()
+    await write
     assert not await is_spread(embedder.questions("a", [f"batched {number}" for number in range(20)]))
     await asyncio.gather(embedder.questions("a", ["one"]), embedder.questions("b", ["two"]))
     assert not await is_spread(embedder.questions("a", ["after a crowd"]))
