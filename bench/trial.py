@@ -31,8 +31,8 @@ IMPORT_BATCH = 250
 RECALL_BATCH = 32
 # A turn that outpaces this ends early, when its questions run out.
 QUESTIONS_A_SECOND = 3000
-# The most turns in a round that use up questions.
-TURNS = 5
+# The most turns in a round that use up questions, a long one counting as two.
+TURNS = 8
 
 
 @dataclass
@@ -91,7 +91,8 @@ class Trial:
             tallies["alone"] += self._recall([first], 1, self.seconds)
             tallies["alone, on every core"] += self._recall([self._second_way], 1, self.seconds)
         tallies["saturated by threads"] += self._recall([first], 4 * CORES, self.seconds)
-        tallies["saturated by processes"] += self._recall(self._callers, 4, self.seconds)
+        for threads in (4, 16):
+            tallies[f"saturated by processes of {threads}"] += self._recall(self._callers, threads, 2 * self.seconds)
 
     def figures(self) -> Figures:
         tallies = self._tallies

@@ -35,15 +35,17 @@ class Embedder:
         self.encoder = encoder
         if encoder.device == "cuda":
             # While the GPU runs one thread's batch, the other tokenises the next.
-            askers = writers = threads or 2
+            threads, backlog = threads or 2, 0
             question_chars = passage_chars = 3 * GPU_BATCH_TOKENS
         else:
             # A CPU gains little from a batch but fewer trips through Python, and its first text waits for its last.
             question_chars, passage_chars = 256, 1024
-            writers = threads or min(cores(), 16)
-            askers = threads or max(writers - 1, 1)  # The rest of a recall runs on the loop, which needs a core too.
-        self._questions = Batcher(encoder, Lane("question", askers, question_chars, MAX_WAITING_QUESTIONS, niceness=5))
-        self._passages = Batcher(encoder, Lane("passage", writers, passage_chars, MAX_WAITING_PASSAGES, niceness=15))
+            # The rest of a recall runs on the loop, which keeps a core until questions pile up.
+            threads, backlog = threads or min(cores(), 16), 8
+        self._questions = Batcher(
+            encoder, Lane("question", threads, question_chars, MAX_WAITING_QUESTIONS, niceness=5, backlog=backlog)
+        )
+        self._passages = Batcher(encoder, Lane("passage", threads, passage_chars, MAX_WAITING_PASSAGES, niceness=15))
         self._cache = VectorCache(cache_bytes, encoder.dimensions)
         self._in_flight: dict[Key, tuple[Job, int]] = {}
         self._callers: Counter[Job] = Counter()

@@ -4,6 +4,7 @@ import asyncio
 import queue
 import threading
 import zlib
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -136,6 +137,22 @@ async def test_only_a_lone_question_takes_a_second_core(embedder, encoder):
     assert not await is_spread(embedder.questions("a", [f"batched {number}" for number in range(20)]))
     await asyncio.gather(embedder.questions("a", ["one"]), embedder.questions("b", ["two"]))
     assert not await is_spread(embedder.questions("a", ["after a crowd"]))
+
+
+async def test_the_last_thread_joins_in_only_for_a_backlog(encoder):
+    with closing(Embedder(encoder, cache_bytes=0, threads=2)) as embedder:
+        while len(embedder._questions._idle) < 2:  # noqa: ASYNC110 - a starting thread looks at the queue unbidden.
+            await asyncio.sleep(0)
+        held = await hold(encoder, embedder.questions)
+        try:
+            lone = await start(embedder.questions("a", ["lone"]))
+            assert len(embedder._questions._idle) == 1
+            assert len(encoder.batches) == 1
+            await asyncio.gather(lone, embedder.questions("a", [f"one of many {number}" for number in range(8)]))
+            assert not held.done()
+        finally:
+            encoder.gate.release()
+        await held
 
 
 async def test_a_question_does_not_wait_for_writes(embedder, encoder):
