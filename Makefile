@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test lint stubs install
+.PHONY: demo test lint stubs bench-gpu install
 
 demo: $(INSTALLED)
 	$(BIN)/hived demo
@@ -21,6 +21,12 @@ lint: $(INSTALLED)
 stubs: $(INSTALLED)
 	$(BIN)/python proto/generate.py
 	$(BIN)/python -m proto.derive
+
+bench-gpu: $(INSTALLED)
+	$(BIN)/python -m pip install --quiet --editable '.[cuda]'
+	$(BIN)/python -m bench.embedding $(DATA_DIR) --device cuda $(if $(ST_PYTHON),--peer-python $(ST_PYTHON))
+	$(BIN)/python -m bench.compare $(DATA_DIR) --device cuda
+	$(BIN)/python -m bench.scale $(DATA_DIR) --device cuda --no-mem0
 
 install: $(INSTALLED)
 
