@@ -69,9 +69,10 @@ class PostgresServer:
 
     def _run(self, program: str, *arguments: str) -> None:
         environment = {"PGDATA": str(self.directory), "LC_ALL": "C.UTF-8", "PATH": os.defpath}
+        # Popen's `user` would take a real fork, whose child can crash in gRPC's fork handlers.
+        as_user = ["setpriv", f"--reuid={self._user}"] if self._user else []
         subprocess.run(
-            [self._programs / program, *arguments],
-            user=self._user,
+            [*as_user, self._programs / program, *arguments],
             cwd=self._root,
             env=environment,
             stdout=subprocess.DEVNULL,
