@@ -4,7 +4,6 @@ Recalls are timed in short rounds, so that the systems take turns and a machine'
 """
 
 import json
-import os
 import shutil
 import sys
 import threading
@@ -23,10 +22,11 @@ from bench.daemon import Server, free_addresses, hived_daemon, serving
 from bench.load import drive, in_batches
 from bench.processes import resident_mib, settle
 from bench.tally import Tally, timed_recalls
+from hived.embedding.runtime import cores
 
 Figures = dict[str, float]
 
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+CORES = cores()
 IMPORT_BATCH = 250
 RECALL_BATCH = 32
 # A turn that outpaces this ends early, when its questions run out.

@@ -53,12 +53,11 @@ class Encoder:
         self.name, self.fingerprint, self.max_tokens = checkpoint.name, checkpoint.fingerprint, checkpoint.max_tokens
         self.device, self.graph = plan.device, plan.description
         self._checkpoint = checkpoint
-        self._run, reference = _load(checkpoint, plan, cache_dir)
+        path = cached_graph(checkpoint, plan.variant, cache_dir) if plan.variant else checkpoint.weights
+        self._run, reference = _load(checkpoint, plan, path)
         self._run_spread = self._run
         if plan.device == "cpu" and plan.variant and (threads or cores()) > 1:
-            self._run_spread = cpu_runner(
-                open_session(cached_graph(checkpoint, plan.variant, cache_dir), "cpu", threads=2)
-            )
+            self._run_spread = cpu_runner(open_session(path, "cpu", threads=2))
         self.dimensions: int = reference.shape[1]
         alone = np.concatenate([self.encode([text], "passage") for text in probes.CHECK])
         cosine = float(np.vecdot(alone, _unit(reference)).mean())
@@ -117,13 +116,13 @@ def load_encoder(
     raise StartupError(f"Cannot run the model {model!r} on {devices[-1]}: {failure}. {remedy}.")
 
 
-def _load(checkpoint: Checkpoint, plan: Plan, cache_dir: Path) -> tuple[Runner, Vectors]:
+def _load(checkpoint: Checkpoint, plan: Plan, path: Path) -> tuple[Runner, Vectors]:
     """Return the plan's runner, and the vectors that it should give for the probes."""
     if plan.variant is None:
-        on_cpu = export_runner(checkpoint.weights, "cpu", checkpoint.pooling)
-        runner = on_cpu if plan.device == "cpu" else export_runner(checkpoint.weights, "cuda", checkpoint.pooling)
+        on_cpu = export_runner(path, "cpu", checkpoint.pooling)
+        runner = on_cpu if plan.device == "cpu" else export_runner(path, "cuda", checkpoint.pooling)
         return runner, on_cpu(checkpoint.tokenize(probes.CHECK, "passage"))
-    session = open_session(cached_graph(checkpoint, plan.variant, cache_dir), plan.device, cuda_graphs=plan.cuda_graphs)
+    session = open_session(path, plan.device, cuda_graphs=plan.cuda_graphs)
     reference = np.array(json.loads(session.get_modelmeta().description), np.float32)
     if plan.variant == "packed":
         return cuda.PackedRunner(session, checkpoint.pooling, reference.shape[1], capture=plan.cuda_graphs), reference
