@@ -5,19 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from hived.clock import system_clock
 from hived.config import Settings
+from hived.domain.clock import system_clock
+from hived.domain.memory import Memory
 from hived.embedding.encoder import load_encoder
 from hived.embedding.hub import fetch
-from hived.engine.recall.question import DEFAULT_BUDGET
 from hived.index.column import Array, best
 from hived.index.postings import Postings, TermLists
 from hived.index.words import terms
-from hived.memory import Memory
 from hived.payload.entries import entry
 from hived.payload.packer import Packer
 from hived.payload.passages import split
 from hived.payload.tokens import TokenCounter
+from hived.recall.question import DEFAULT_BUDGET
 
 Records = Sequence[dict[str, Any]]
 Asker = Callable[[Sequence[str]], list[tuple[list[str], int]]]

@@ -14,20 +14,20 @@ from typing import Any
 
 # A function, and whether the point is before or after its call.
 POINTS = {
-    "before-commit": ("hived.engine.ledger:Ledger.flush", "after"),
-    "after-commit": ("hived.engine.writer:Writer._commit", "after"),
+    "before-commit": ("hived.memories.ledger:Ledger.flush", "after"),
+    "after-commit": ("hived.memories.writer:Writer._commit", "after"),
     "snapshot-written-aside": ("numpy:savez", "after"),
-    "snapshot-deleted": ("hived.engine.loader:Loader.delete_snapshot", "after"),
+    "snapshot-deleted": ("hived.recall.loader:Loader.delete_snapshot", "after"),
     "compaction-copied": ("hived.store.duckdb_file:DuckDbFile._alone", "before"),
     "compaction-before-exchange": ("hived.store.duckdb_file:replace_durably", "before"),
     "compaction-after-exchange": ("hived.store.duckdb_file:replace_durably", "after"),
     "backup-written-aside": ("hived.store.backup:replace_durably", "before"),
     "backup-in-place": ("hived.store.backup:replace_durably", "after"),
-    "re-embedding": ("hived.engine.writer:Writer._commit", "after"),
+    "re-embedding": ("hived.memories.writer:Writer._commit", "after"),
 }
 _SMALL = {
-    "hived.engine.working_sets:SNAPSHOT_ROWS": 1,
-    "hived.engine.maintenance:_REEMBEDDED_AT_ONCE": 20,
+    "hived.recall.working_sets:SNAPSHOT_ROWS": 1,
+    "hived.maintenance.maintenance:_REEMBEDDED_AT_ONCE": 20,
     "hived.store.duckdb_file:_CHECKPOINT_MIB": 1,
 }
 
@@ -75,9 +75,9 @@ def main() -> None:
     from hived.cli import main as hived
 
     folder, model = Path(sys.argv.pop(1)), int(sys.argv.pop(1))
-    _replace("hived.daemon:load_encoder", _other_model(model))
+    _replace("hived.daemon.daemon:load_encoder", _other_model(model))
     _replace(
-        "hived.engine.engine:repeat",
+        "hived.daemon.owner:repeat",
         lambda repeat: (
             lambda job, every_s, *rest, **more: repeat(
                 job, every_s / 300 if job == "snapshot" else every_s, *rest, **more

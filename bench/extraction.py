@@ -11,10 +11,10 @@ import tempfile
 import time
 from pathlib import Path
 
-from hived.transcripts import reading
+from hived.runs import reading
 from hived_client import Client
 from tests.daemons import DaemonProcess
-from tests.sessions import runs
+from tests.runs import runs
 
 RUN_BYTES = 20_000_000
 

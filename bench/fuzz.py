@@ -13,19 +13,19 @@ from functools import partial
 
 import click
 
-from hived.engine.recall.question import windows
-from hived.errors import InvalidArgument
+from hived.domain.errors import InvalidArgument
+from hived.domain.masking import mask
+from hived.domain.memory import Memory
 from hived.files.formats import READERS
 from hived.files.records import RecordReader
 from hived.files.text import read_lines
 from hived.files.times import TimeReader
 from hived.index.words import terms
-from hived.masking import mask
-from hived.memory import Memory
 from hived.payload.passages import split
-from hived.transcripts import reading
+from hived.recall.question import windows
+from hived.runs import reading
 from hived.vaults.access import Access
-from hived.vaults.kinds import default_label, locate
+from hived.vaults.sources.kinds import default_label, locate
 
 _PLAIN = r"""a Z 0 9 _ - . / : @ = ; , & | $ # % * + ? ! ~ ^ < > ( ) [ ] { } " ' ` \ \n .. :// %2e %ff 00 ab aB A1 --"""
 _WORDS = """password token secret api_key Bearer Authorization: -u -p curl mysql sudo ssh git sed cat echo cd EOF <<

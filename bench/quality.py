@@ -26,7 +26,7 @@ from bench.daemon import hived_daemon, load_memories
 from bench.load import in_batches
 from bench.statements import read_statements
 from hived.config import Settings
-from hived.memory import KINDS
+from hived.domain.memory import KINDS
 from hived_client import Client
 
 Record = dict[str, Any]

@@ -27,7 +27,7 @@ from bench.load import Run, drive, in_batches
 from bench.postgres import PostgresServer, find_programs
 from bench.processes import resident_mib, settle
 from bench.statements import make_questions, read_statements
-from hived.clock import DAY, system_clock
+from hived.domain.clock import DAY, system_clock
 from hived.locations import OWNER_KEY_FILE
 from hived.store import accounts, retention
 from hived.store.duckdb_file import DATABASE_FILE

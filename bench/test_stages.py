@@ -9,11 +9,11 @@ import pytest
 
 from bench.statements import make_questions
 from hived.config import Settings
+from hived.domain.masking import mask
 from hived.embedding.embedder import Embedder
 from hived.embedding.encoder import load_encoder
 from hived.embedding.hub import fetch
 from hived.index.collection import CANDIDATES, Collection, NewRows
-from hived.masking import mask
 from hived.payload.packer import Packer
 from hived.payload.tokens import TokenCounter
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import structlog
 from structlog.typing import EventDict, Processor, WrappedLogger
 
-from hived.errors import HivedError
+from hived.domain.errors import HivedError
 
 
 def describe(error: BaseException) -> dict[str, object]:

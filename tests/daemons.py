@@ -14,9 +14,9 @@ from functools import cache
 import httpx
 import uvloop
 
-from hived.clock import SECOND, system_clock
 from hived.config import Settings
 from hived.daemon import Daemon
+from hived.domain.clock import SECOND, system_clock
 from hived.embedding.encoder import load_encoder
 from hived_client import Client
 
@@ -110,7 +110,7 @@ class ThreadedDaemon(Reachable):
         async def serve():
             try:
                 async with daemon:
-                    self.engine = daemon.engine
+                    self.owner = daemon.owner
                     started.set()
                     await self._stopping.wait()
             finally:
@@ -118,7 +118,7 @@ class ThreadedDaemon(Reachable):
 
         self._serving = asyncio.run_coroutine_threadsafe(serve(), _Loop.get())
         self.run(started.wait())
-        if not hasattr(self, "engine"):
+        if not hasattr(self, "owner"):
             self._serving.result()
         certificate = self.settings.tls_cert
         self._connect(

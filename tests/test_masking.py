@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hived import masking
-from hived.masking import MARKER, mask, mask_pair
-from hived.token_shapes import shapes
+from hived.domain import masking
+from hived.domain.masking import MARKER, mask, mask_pair
+from hived.domain.token_shapes import shapes
 
 # Tokens are put together here, so that no scanner takes this file for a leak.
 NOISE = "a1B2c3D4e5F6g7H8i9J0" * 5
@@ -167,5 +167,5 @@ def test_the_shapes_are_those_that_the_library_would_give(plugin):
 
 
 def test_masking_does_not_import_the_library():
-    code = "import sys, hived.masking; hived.masking.mask('x'); assert 'detect_secrets' not in sys.modules"
+    code = "import sys; from hived.domain.masking import mask; mask('x'); assert 'detect_secrets' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -4,11 +4,16 @@ import re
 from importlib.metadata import version
 from pathlib import Path
 
-from hived import memory as rules
-from hived.accounts import ROLES, UNLIMITED, Key, Org
+from hived.accounts.operations import Accounts
 from hived.api import replies
-from hived.engine.engine import Engine
-from hived.errors import InvalidArgument
+from hived.domain import memory as rules
+from hived.domain.accounts import ROLES, UNLIMITED, Key, Org
+from hived.domain.clock import Clock
+from hived.domain.errors import InvalidArgument
+from hived.embedding.embedder import Embedder
+from hived.maintenance.maintenance import Maintenance
+from hived.memories.operations import Memories
+from hived.memories.retention import Pruner
 from hived_client.v1 import admin_pb2 as pb
 
 _ORG_NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,63}", re.ASCII)
@@ -16,14 +21,25 @@ _MAX_DAYS = 365_000
 
 
 class AdminService:
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
-        self._core = engine.core
-        self._accounts = engine.accounts
+    def __init__(
+        self,
+        accounts: Accounts,
+        memories: Memories,
+        pruner: Pruner,
+        maintenance: Maintenance,
+        embedder: Embedder,
+        clock: Clock,
+    ) -> None:
+        self._accounts = accounts
+        self._memories = memories
+        self._pruner = pruner
+        self._maintenance = maintenance
+        self._embedder = embedder
+        self._clock = clock
         self._version = version("hived")
 
     async def get_status(self, caller: Key, _: pb.GetStatusRequest) -> pb.Status:
-        org, encoder = await self._accounts.org(caller.org), self._core.embedder.encoder
+        org, encoder = await self._accounts.org(caller.org), self._embedder.encoder
         return pb.Status(
             org=org.name,
             key=_key(caller),
@@ -34,7 +50,7 @@ class AdminService:
         )
 
     async def get_stats(self, caller: Key, _: pb.GetStatsRequest) -> pb.Stats:
-        states, kinds, agents = await self._engine.memories.census(caller.org)
+        states, kinds, agents = await self._memories.census(caller.org)
         return pb.Stats(
             org=self._org(await self._accounts.org(caller.org)),
             memories=states.get("current"),
@@ -42,7 +58,7 @@ class AdminService:
             pruned=states.get("pruned"),
             kinds=kinds,
             agents=agents,
-            cached_embeddings=self._core.embedder.cached(caller.org),
+            cached_embeddings=self._embedder.cached(caller.org),
         )
 
     async def create_key(self, caller: Key, request: pb.CreateKeyRequest) -> pb.CreateKeyResponse:
@@ -69,11 +85,11 @@ class AdminService:
         return pb.OrgSettings(**(await self._accounts.retention(caller.org, changes))._asdict())
 
     async def prune(self, caller: Key, request: pb.PruneRequest) -> pb.PruneResponse:
-        reasons, sample = await self._engine.pruner.prune(caller.org, dry_run=request.dry_run)
+        reasons, sample = await self._pruner.prune(caller.org, dry_run=request.dry_run)
         return pb.PruneResponse(pruned=sum(reasons.values()), reasons=reasons, sample=map(replies.memory, sample))
 
     async def clear_cache(self, caller: Key, _: pb.ClearCacheRequest) -> pb.ClearCacheResponse:
-        return pb.ClearCacheResponse(cleared=self._core.embedder.clear(caller.org))
+        return pb.ClearCacheResponse(cleared=self._embedder.clear(caller.org))
 
     async def create_org(self, _: Key, request: pb.CreateOrgRequest) -> pb.CreateOrgResponse:
         if not _ORG_NAME.fullmatch(request.name):
@@ -93,16 +109,14 @@ class AdminService:
         return self._org(await self._accounts.delete_org(caller, request.name))
 
     async def backup(self, _: Key, request: pb.BackupRequest) -> pb.BackupResponse:
-        return pb.BackupResponse(
-            path=request.path, size_bytes=await self._engine.maintenance.back_up(Path(request.path))
-        )
+        return pb.BackupResponse(path=request.path, size_bytes=await self._maintenance.back_up(Path(request.path)))
 
     async def compact(self, _: Key, __: pb.CompactRequest) -> pb.CompactResponse:
-        before, after = await self._engine.maintenance.compact()
+        before, after = await self._maintenance.compact()
         return pb.CompactResponse(bytes_before=before, bytes_after=after)
 
     def _org(self, org: Org) -> pb.Org:
-        org = org.in_month_of(self._core.clock())
+        org = org.in_month_of(self._clock())
         return pb.Org(
             name=org.name,
             create_time=replies.timestamp(org.create_time),

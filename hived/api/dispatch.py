@@ -2,27 +2,23 @@
 
 import time
 from collections import Counter
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import structlog
 from google.protobuf.message import Message
 
 from hived import metrics
-from hived.accounts import Key
-from hived.api.admin import AdminService
-from hived.api.memories import MemoryService
+from hived.accounts.operations import Accounts
 from hived.api.operations import OPERATIONS, Operation
-from hived.api.sessions import SessionService
 from hived.api.status import status_of
-from hived.api.vaults import VaultService
-from hived.api.workspaces import WorkspaceService
-from hived.engine.engine import Engine
-from hived.errors import HivedError, Overloaded, PermissionDenied, Unavailable
+from hived.domain.accounts import Key
+from hived.domain.errors import HivedError, Overloaded, PermissionDenied, Unavailable
 from hived.logs import describe
+from hived.maintenance.maintenance import Maintenance
 
 if TYPE_CHECKING:  # It imports PostgreSQL's driver, which would slow every other start.
-    from hived.engine.replica import Replica
+    from hived.replicas.replica import Replica
 
 MAX_CALLS = 2_048
 MAX_CALLS_OF_ONE_ORG = 512
@@ -35,14 +31,16 @@ _log = structlog.get_logger()
 
 
 class Api:
-    def __init__(self, engine: Engine, replica: "Replica | None" = None) -> None:
-        self._engine = engine
+    def __init__(
+        self, services: Sequence[object], accounts: Accounts, maintenance: Maintenance, replica: "Replica | None" = None
+    ) -> None:
+        self._accounts = accounts
+        self._maintenance = maintenance
         self._replica = replica
         # Each service has a method for each of its operations, named after it, that takes the caller and the request.
-        kinds = (MemoryService, AdminService, SessionService, VaultService, WorkspaceService)
-        services = {kind.__name__: kind(engine) for kind in kinds}
+        by_name = {type(service).__name__: service for service in services}
         self._handlers: dict[Operation, Callable[[Key, Any], Awaitable[Message]]] = {
-            operation: getattr(services[operation.descriptor.containing_service.name], operation.handler_name)
+            operation: getattr(by_name[operation.descriptor.containing_service.name], operation.handler_name)
             for operation in OPERATIONS.values()
         }
         self._series = {
@@ -65,7 +63,7 @@ class Api:
         """Unless `confirmed`, a key that another replica has revoked may still pass."""
         if self._replica:
             return await self._replica.identify(authorization, confirmed=confirmed)
-        return self._engine.accounts.authenticate(authorization)
+        return self._accounts.authenticate(authorization)
 
     async def call(self, operation: Operation, authorization: str | None, request: Message) -> Message:
         """Raises only HivedError."""
@@ -112,7 +110,7 @@ class Api:
             needed = "the operator's key" if operation.role == "operator" else f"the role {operation.role} or higher"
             raise PermissionDenied(f"{operation.name} needs {needed}, and this key's role is {caller.role}.")
         if not self._started:
-            doing = self._engine.maintenance.progress or "starting"
+            doing = self._maintenance.progress or "starting"
             raise Unavailable(f"The daemon is {doing}. Send the call again shortly.", retry_after_s=1)
         if self._calls >= MAX_CALLS or self._calls_by_org[caller.org] >= MAX_CALLS_OF_ONE_ORG:
             raise Overloaded("Too many calls are waiting. Send this one again shortly.", retry_after_s=1)

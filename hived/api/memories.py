@@ -3,12 +3,14 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from hived import memory as rules
-from hived.accounts import Key
+from hived import pacing
 from hived.api import replies, requests
-from hived.engine.engine import Engine
-from hived.engine.memories import Page
-from hived.errors import InvalidArgument
+from hived.domain import memory as rules
+from hived.domain.accounts import Key
+from hived.domain.clock import Clock
+from hived.domain.errors import InvalidArgument
+from hived.memories.operations import Memories, Page
+from hived.recall.recaller import Recaller
 from hived_client.v1 import memory_pb2 as pb
 
 Item = TypeVar("Item")
@@ -18,11 +20,10 @@ MAX_RECALL_BATCH = 256
 
 
 class MemoryService:
-    def __init__(self, engine: Engine) -> None:
-        self._memories = engine.memories
-        self._recaller = engine.recaller
-        self._clock = engine.core.clock
-        self._paced = engine.core.pacer.on_loop
+    def __init__(self, memories: Memories, recaller: Recaller, clock: Clock) -> None:
+        self._memories = memories
+        self._recaller = recaller
+        self._clock = clock
 
     async def remember(self, caller: Key, request: pb.RememberRequest) -> pb.RememberResponse:
         [result] = await self._memories.remember(caller.org, [requests.draft(request, self._clock())])
@@ -33,7 +34,7 @@ class MemoryService:
         drafts = await self._checked("memories", request.memories, rules.MAX_BATCH, lambda m: requests.draft(m, now))
         results = await self._memories.remember(caller.org, drafts, rules.request_name(request.request_id))
         reply = pb.RememberBatchResponse()
-        async for result in self._paced(results):
+        async for result in pacing.on_loop(results):
             reply.results.append(replies.written(result))
         return reply
 
@@ -97,14 +98,14 @@ class MemoryService:
     ) -> Sequence[Checked]:
         requests.at_most(field, len(items), limit)
         checked = []
-        async for index, item in self._paced(enumerate(items)):
+        async for index, item in pacing.on_loop(enumerate(items)):
             with requests.within(field, index):
                 checked.append(check(item))
         return checked
 
     async def _page(self, page: Page) -> pb.ListResponse:
         found, position = page
-        memories = [replies.memory(memory) async for memory in self._paced(found)]
+        memories = [replies.memory(memory) async for memory in pacing.on_loop(found)]
         return pb.ListResponse(memories=memories, next_page_token="" if position is None else str(position))
 
 

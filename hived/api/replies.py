@@ -4,11 +4,11 @@ from typing import TypeVar
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
-from hived.clock import SECOND
-from hived.engine.memories import Written
-from hived.engine.recall.recollection import Recollection
-from hived.memory import NEVER, Memory
+from hived.domain.clock import SECOND
+from hived.domain.memory import NEVER, Memory
+from hived.memories.operations import Written
 from hived.payload.entries import MAX_ENTRY_CHARS
+from hived.recall.recollection import Recollection
 from hived_client.v1 import memory_pb2 as pb
 from hived_client.v1.vault_pb2 import BuildContextResponse
 

@@ -6,11 +6,11 @@ from typing import Any
 
 from google.protobuf.message import Message
 
-from hived import memory as rules
-from hived.clock import DAY, SECOND
-from hived.engine.recall.question import DEFAULT_BUDGET, MAX_BUDGET, MAX_QUESTION_BYTES, SCOPES, Question
-from hived.errors import InvalidArgument
-from hived.memory import ALWAYS, CRITICAL, NEVER, Draft, Filter, Memory
+from hived.domain import memory as rules
+from hived.domain.clock import DAY, SECOND
+from hived.domain.errors import InvalidArgument
+from hived.domain.memory import ALWAYS, CRITICAL, NEVER, Draft, Filter, Memory
+from hived.recall.question import DEFAULT_BUDGET, MAX_BUDGET, MAX_QUESTION_BYTES, SCOPES, Question
 from hived_client.v1 import memory_pb2 as pb
 
 MAX_PAGE = 1_000

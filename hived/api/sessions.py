@@ -1,12 +1,12 @@
 """SessionService's operation."""
 
-from hived import memory as rules
-from hived.accounts import Key
+from hived import pacing
 from hived.api import replies
 from hived.config import MIB
-from hived.engine.engine import Engine
-from hived.engine.sessions import Origin
-from hived.errors import InvalidArgument
+from hived.domain import memory as rules
+from hived.domain.accounts import Key
+from hived.domain.errors import InvalidArgument
+from hived.runs.operations import Origin, Sessions
 from hived_client.v1 import session_pb2 as pb
 
 MAX_RUN_BYTES = 20 * MIB
@@ -14,9 +14,8 @@ MAX_MESSAGES = 500_000
 
 
 class SessionService:
-    def __init__(self, engine: Engine) -> None:
-        self._sessions = engine.sessions
-        self._paced = engine.core.pacer.on_loop
+    def __init__(self, sessions: Sessions) -> None:
+        self._sessions = sessions
 
     async def ingest_session(self, caller: Key, request: pb.IngestSessionRequest) -> pb.IngestSessionResponse:
         origin = Origin(*(rules.name(field, getattr(request, field)) for field in Origin._fields))
@@ -24,7 +23,7 @@ class SessionService:
             caller.org, origin, await self._messages(request), dry_run=request.dry_run
         )
         return pb.IngestSessionResponse(
-            memories=[replies.memory(memory) async for memory in self._paced(learned.memories)],
+            memories=[replies.memory(memory) async for memory in pacing.on_loop(learned.memories)],
             duplicates=learned.duplicates,
             extractor=learned.extractor,
             fallback_reason=learned.fallback_reason,
@@ -41,7 +40,7 @@ class SessionService:
         if len(request.messages) > MAX_MESSAGES:
             raise too_long
         messages, size = [], 0
-        async for message in self._paced(request.messages):
+        async for message in pacing.on_loop(request.messages):
             messages.append(message.SerializeToString())
             if (size := size + len(messages[-1])) > MAX_RUN_BYTES:
                 raise too_long

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from grpc import StatusCode
 
-from hived import errors
+from hived.domain import errors
 
 
 class Status(NamedTuple):

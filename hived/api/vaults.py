@@ -1,20 +1,22 @@
 """VaultService's operations."""
 
-from hived import memory as rules
-from hived.accounts import Key
 from hived.api import replies, requests
-from hived.engine.engine import Engine
-from hived.engine.vaults import context
-from hived.engine.vaults.operations import Report
+from hived.domain import memory as rules
+from hived.domain.accounts import Key
+from hived.index.relevance import Calibration
+from hived.recall.recaller import Recaller
+from hived.vaults import context
+from hived.vaults.operations import Report, Vaults
 from hived.vaults.section import PREVIEW_CHARACTERS
 from hived.vaults.source import Source
 from hived_client.v1 import vault_pb2 as pb
 
 
 class VaultService:
-    def __init__(self, engine: Engine) -> None:
-        self._vaults = engine.vaults
-        self._recaller = engine.recaller
+    def __init__(self, vaults: Vaults, recaller: Recaller, calibration: Calibration) -> None:
+        self._vaults = vaults
+        self._recaller = recaller
+        self._calibration = calibration
 
     async def add_vault(self, caller: Key, request: pb.AddVaultRequest) -> pb.VaultResponse:
         report = await self._vaults.add(
@@ -59,7 +61,9 @@ class VaultService:
         vault_budget = requests.budget(request, "vault_budget") if request.HasField("vault_budget") else None
         [result] = await self._recaller.recall(caller.org, [question])
         reply = replies.recollection(result, pb.BuildContextResponse)
-        section = await context.reference(self._vaults.shelves.get(caller.org), question, vault_budget)
+        section = await context.reference(
+            self._vaults.shelves.get(caller.org), question, vault_budget, self._calibration
+        )
         reply.payload = "\n\n".join(filter(None, (result.payload, section.text)))
         reply.vault_tokens, reply.vaults_attached, reply.vaults_omitted = section[1:]
         return reply

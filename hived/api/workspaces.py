@@ -1,17 +1,16 @@
 """WorkspaceService's operations."""
 
-from hived.accounts import Key
 from hived.api import replies
-from hived.clock import SECOND
-from hived.engine.engine import Engine
-from hived.engine.workspaces.operations import INVITE_TTL, View
+from hived.domain.accounts import Key
+from hived.domain.clock import SECOND
 from hived.workspaces.events import Invite
+from hived.workspaces.operations import INVITE_TTL, View, Workspaces
 from hived_client.v1 import workspace_pb2 as pb
 
 
 class WorkspaceService:
-    def __init__(self, engine: Engine) -> None:
-        self._workspaces = engine.workspaces
+    def __init__(self, workspaces: Workspaces) -> None:
+        self._workspaces = workspaces
 
     async def create_workspace(self, caller: Key, request: pb.CreateWorkspaceRequest) -> pb.Workspace:
         view = await self._workspaces.create(

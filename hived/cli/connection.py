@@ -17,7 +17,7 @@ from click.core import ParameterSource
 from hived import locations
 from hived.cli.options import Decorator, together
 from hived.cli.output import json_option
-from hived.errors import Unavailable
+from hived.domain.errors import Unavailable
 from hived_client import AsyncClient, Client, Unauthenticated
 from hived_client.connection import is_loopback
 

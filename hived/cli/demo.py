@@ -12,7 +12,7 @@ from pathlib import Path
 import click
 
 from hived.cli.connection import LocalDaemon
-from hived.errors import StartupError
+from hived.domain.errors import StartupError
 from hived.locations import OWNER_KEY_FILE
 from hived_client import Client
 

@@ -17,7 +17,7 @@ import click
 from hived.cli.connection import LocalDaemon, Target
 from hived.cli.output import counted, json_option, show, size
 from hived.cli.serve import SettingsCommand, load_settings
-from hived.errors import HivedError
+from hived.domain.errors import HivedError
 from hived.locations import OWNER_KEY_FILE
 from hived_client import HivedError as CallError
 

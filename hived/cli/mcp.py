@@ -10,7 +10,7 @@ import click
 
 import hived_client
 from hived.cli.connection import Target, client_options
-from hived.errors import HivedError
+from hived.domain.errors import HivedError
 
 if TYPE_CHECKING:
     from google.protobuf.message import Message

@@ -9,7 +9,7 @@ from typing import IO, Any
 
 import click
 
-from hived.errors import InvalidArgument
+from hived.domain.errors import InvalidArgument
 from hived.files.times import TimeReader, parse_duration
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from hived.errors import InvalidArgument
+from hived.domain.errors import InvalidArgument
 from hived.locations import default_data_dir
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)

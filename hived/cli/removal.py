@@ -9,7 +9,7 @@ import click
 from hived.cli.connection import Target, client_options, connected
 from hived.cli.options import dry_run_option, filter_options, given
 from hived.cli.output import counted, json_option, memory_details, memory_table, show
-from hived.errors import InvalidArgument
+from hived.domain.errors import InvalidArgument
 from hived.locations import default_data_dir
 from hived_client import Client
 from hived_client.v1.memory_pb2 import ForgetResponse

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from hived.cli.output import printable
-from hived.errors import HivedError
+from hived.domain.errors import HivedError
 
 # For each heading of the help: a command's name, and its MODULE:ATTRIBUTE in this package.
 _SECTIONS = {

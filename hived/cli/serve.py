@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_args, get_origin
 import click
 
 from hived.cli.options import given
-from hived.errors import InvalidArgument
+from hived.domain.errors import InvalidArgument
 
 if TYPE_CHECKING:
     from pydantic.fields import FieldInfo

@@ -11,8 +11,8 @@ import click
 
 from hived.cli.output import counted, json_option, show
 from hived.cli.serve import load_settings
-from hived.clock import system_clock
-from hived.errors import InvalidArgument
+from hived.domain.clock import system_clock
+from hived.domain.errors import InvalidArgument
 
 if TYPE_CHECKING:
     from hived.config import Settings
@@ -65,7 +65,7 @@ def key(store: str | None) -> None:
 
     For when the replica that wrote the first is gone, and its owner.key with it.
     """
-    from hived.engine.accounts import add_operator
+    from hived.accounts.operations import add_operator
 
     with closing(_open(load_settings({"store": store}))) as database, database.writing() as sql:
         secret = add_operator(sql, system_clock())

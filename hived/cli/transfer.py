@@ -17,10 +17,10 @@ from zoneinfo import ZoneInfo
 
 import click
 
-from hived import errors
 from hived.cli.connection import connected
 from hived.cli.options import dry_run_option, encoding_option, file_argument, given, label_options, placing, reading
 from hived.cli.output import counted, printable, remark, show
+from hived.domain import errors
 from hived.files.formats import READERS, WRITERS, format_of
 from hived.files.records import RecordReader
 from hived.files.text import read_lines

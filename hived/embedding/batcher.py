@@ -22,10 +22,10 @@ import numpy as np
 import structlog
 
 from hived import metrics
+from hived.domain.errors import Overloaded, Unavailable
 from hived.embedding.checkpoint import Role
 from hived.embedding.encoder import Encoder
 from hived.embedding.runtime import Vectors
-from hived.errors import Overloaded, Unavailable
 
 log = structlog.get_logger()
 

@@ -11,8 +11,8 @@ import xxhash
 from safetensors import SafetensorError, safe_open
 from tokenizers import CompiledTokenizer, Tokenizer, Truncation
 
+from hived.domain.errors import StartupError
 from hived.embedding.hub import fetch, fetch_optional, file_digest
-from hived.errors import StartupError
 
 Role = Literal["question", "passage"]
 

@@ -1,4 +1,4 @@
-"""Embedding as the engine sees it: a cached lane for questions and a slower one for writes. Owned by the event loop.
+"""Embedding as the features see it: a cached lane for questions and a slower one for writes. Owned by the event loop.
 
 Each lane has its own threads, so a question never queues behind a write; the writers' threads yield the CPU to it.
 While questions come one at a time, each is spread over two cores, and a short one is embedded on the loop itself, which
@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from hived.domain.memory import digest
 from hived.embedding.batcher import Batcher, Job, Lane
 from hived.embedding.cache import Key, VectorCache, cache_key
 from hived.embedding.encoder import Encoder
@@ -33,6 +34,7 @@ class Embedder:
     def __init__(self, encoder: Encoder, *, cache_bytes: int, threads: int | None = None) -> None:
         """`threads` is the number in each lane."""
         self.encoder = encoder
+        self.model = digest(encoder.fingerprint)  # What stored vectors are marked with.
         if encoder.device == "cuda":
             # While the GPU runs one thread's batch, the other tokenises the next.
             threads, backlog = threads or 2, 0

@@ -13,11 +13,11 @@ import numpy as np
 import structlog
 
 from hived import metrics
+from hived.domain.errors import HivedError, StartupError
 from hived.embedding import cuda, probes
 from hived.embedding.checkpoint import Checkpoint, Role, read_checkpoint
 from hived.embedding.graph_cache import Variant, cached_graph
 from hived.embedding.runtime import Device, Runner, Vectors, cores, cpu_runner, export_runner, open_session
-from hived.errors import HivedError, StartupError
 
 log = structlog.get_logger()
 

@@ -13,9 +13,9 @@ from typing import Literal
 import structlog
 import xxhash
 
+from hived.domain.errors import StartupError
 from hived.embedding.checkpoint import Checkpoint
 from hived.embedding.hub import file_digest
-from hived.errors import StartupError
 
 Variant = Literal["fp32", "int8", "int7", "packed", "padded"]
 

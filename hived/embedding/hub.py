@@ -14,7 +14,7 @@ import structlog
 import xxhash
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError, RepositoryNotFoundError
 
-from hived.errors import StartupError
+from hived.domain.errors import StartupError
 
 log = structlog.get_logger()
 

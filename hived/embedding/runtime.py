@@ -13,7 +13,7 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
-from hived.errors import StartupError
+from hived.domain.errors import StartupError
 
 Device = Literal["cpu", "cuda"]
 Tokens = Sequence[Sequence[int]]

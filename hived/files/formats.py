@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import PurePath
 
-from hived.errors import InvalidArgument
+from hived.domain.errors import InvalidArgument
 from hived.files.json_text import json_values
 from hived.files.markdown import read_markdown
 from hived.files.mem0 import from_mem0, is_from_mem0

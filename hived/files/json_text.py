@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any, NamedTuple
 
-from hived.errors import InvalidArgument
+from hived.domain.errors import InvalidArgument
 from hived.files.text import MAX_CHARACTERS, Records, at_most
 
 _VALUE_START = re.compile(r"\S")

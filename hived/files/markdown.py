@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from hived.errors import InvalidArgument
+from hived.domain.errors import InvalidArgument
 from hived.files.text import MAX_CHARACTERS, Notes, Records, at_most
 
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n[\w-]+:.*?\n---[ \t]*$", re.DOTALL | re.MULTILINE)

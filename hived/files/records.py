@@ -9,7 +9,7 @@ from functools import lru_cache
 from time import time
 from typing import Any
 
-from hived.errors import InvalidArgument
+from hived.domain.errors import InvalidArgument
 from hived.files.text import Notes
 from hived.files.times import TimeReader, parse_duration
 from hived_client.v1.memory_pb2 import Memory

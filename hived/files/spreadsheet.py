@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from hived.errors import InvalidArgument
+from hived.domain.errors import InvalidArgument
 from hived.files.records import FIELDS, as_text, field_named, to_record
 from hived.files.text import Notes, Records
 from hived_client.v1.memory_pb2 import Memory

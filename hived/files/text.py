@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from hived.errors import InvalidArgument
+from hived.domain.errors import InvalidArgument
 
 # For one line, and for a file that must be parsed whole.
 MAX_CHARACTERS = 256_000_000

@@ -2,7 +2,7 @@
 
 from typing import IO, Any
 
-from hived.errors import InvalidArgument
+from hived.domain.errors import InvalidArgument
 from hived.files.json_text import json_values
 from hived.files.text import at_most, read_lines
 

@@ -11,7 +11,7 @@ from itertools import chain
 import regex
 import Stemmer
 
-from hived.memory import normalised
+from hived.domain.memory import normalised
 
 IDENTIFIER = "="
 _LONGEST_TOKEN = 200

@@ -7,8 +7,8 @@ entry or as a heading.
 import re
 from functools import lru_cache
 
-from hived.clock import DAY, to_datetime
-from hived.memory import Memory
+from hived.domain.clock import DAY, to_datetime
+from hived.domain.memory import Memory
 
 MAX_ENTRY_CHARS = 700
 MAX_PASSAGE_CHARS = 590  # Leaves room for the longest label and two ellipses.

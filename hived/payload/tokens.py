@@ -7,7 +7,7 @@ import xxhash
 from tokenizers import Tokenizer
 from tokenizers.pre_tokenizers import Split
 
-from hived.errors import StartupError
+from hived.domain.errors import StartupError
 
 # Split by this rule, a newline between two non-spaces is a token by itself. Under any other, lines may count more
 # together than apart.

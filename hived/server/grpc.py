@@ -10,7 +10,7 @@ from grpc_reflection.v1alpha import reflection
 
 from hived.api import OPERATIONS, Api, Operation, status_of
 from hived.config import MAX_MESSAGE_BYTES, Settings
-from hived.errors import HivedError, InvalidArgument, Overloaded, StartupError
+from hived.domain.errors import HivedError, InvalidArgument, Overloaded, StartupError
 from hived.server import connection, large_body
 from hived.server.rest import MAX_BYTES_IN_FLIGHT
 

@@ -16,7 +16,7 @@ from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 from google.protobuf.struct_pb2 import Struct
 
-from hived.errors import InvalidArgument
+from hived.domain.errors import InvalidArgument
 
 # Protobuf parses 100 levels, and a level of a free-form object takes three.
 MAX_NESTING = 30

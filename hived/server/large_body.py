@@ -12,7 +12,7 @@ import sys
 
 from google.protobuf.message import DecodeError, Message
 
-from hived.errors import InvalidArgument, Unavailable
+from hived.domain.errors import InvalidArgument, Unavailable
 from hived.server import json_request
 
 LARGE_BYTES = 1 << 20

@@ -8,7 +8,7 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from hived.config import split_address
-from hived.errors import StartupError
+from hived.domain.errors import StartupError
 from hived.server import connection
 
 

@@ -17,7 +17,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from hived.api import OPERATIONS, Api
 from hived.config import MIB
-from hived.errors import HivedError, PermissionDenied
+from hived.domain.errors import HivedError, PermissionDenied
 from hived.server import rest
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from google.protobuf.message import Message
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 
-from hived.errors import HivedError
+from hived.domain.errors import HivedError
 from hived.server.mcp_tools import INSTRUCTIONS, TOOLS
 
 Context = ServerRequestContext[Any, Any]

@@ -10,7 +10,7 @@ from typing import Any
 import orjson
 from google.protobuf.message import Message
 
-from hived.errors import InvalidArgument
+from hived.domain.errors import InvalidArgument
 from hived.server import json_request
 from hived_client.v1 import memory_pb2
 

@@ -17,7 +17,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from hived import logs
-from hived.errors import StartupError
+from hived.domain.errors import StartupError
 from hived.server.listener import configuration, listen
 from hived.store.directory import claim, write_private
 from hived.workspaces.mailbox import MAILBOX_ID, MAX_MESSAGE_BYTES, Post

@@ -16,7 +16,7 @@ from starlette.routing import Route
 
 from hived.api import OPERATIONS, Api, Operation, status_of
 from hived.config import MAX_MESSAGE_BYTES, MIB
-from hived.errors import HivedError, InvalidArgument, Overloaded, Unauthenticated
+from hived.domain.errors import HivedError, InvalidArgument, Overloaded, Unauthenticated
 from hived.server import json_reply, json_request, large_body
 
 METHODS_WITH_BODY = ("POST", "PATCH")

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
-from hived.accounts import Key, Org, Retention
-from hived.errors import NotFound
+from hived.domain.accounts import Key, Org, Retention
+from hived.domain.errors import NotFound
 from hived.store.database import Row, Sql
 from hived.store.memories import note_erasure
 

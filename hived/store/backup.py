@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from hived.errors import Conflict, InvalidArgument, StartupError
+from hived.domain.errors import Conflict, InvalidArgument, StartupError
 from hived.store.database import Database
 from hived.store.directory import UNUSABLE_IN_PATHS, claim, replace_durably
 from hived.store.duckdb_file import DATABASE_FILE, verify

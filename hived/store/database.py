@@ -1,4 +1,4 @@
-"""What the engine asks of a store. DuckDB and PostgreSQL provide it, and run the same SQL. Safe from any thread."""
+"""What the features ask of a store. DuckDB and PostgreSQL provide it, and run the same SQL. Safe from any thread."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Sequence

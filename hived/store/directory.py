@@ -7,7 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from hived.errors import StartupError
+from hived.domain.errors import StartupError
 
 # DuckDB takes what follows it in a path for options, and would put its log somewhere else.
 UNUSABLE_IN_PATHS = "?"

@@ -14,7 +14,7 @@ import duckdb
 import numpy as np
 import structlog
 
-from hived.errors import StartupError, Unavailable
+from hived.domain.errors import StartupError, Unavailable
 from hived.store.database import Database, Row, Sql
 from hived.store.directory import replace_durably, write_private
 from hived.store.schema import FORMAT_VERSION, TABLES, check_format

@@ -6,7 +6,7 @@ from typing import Literal
 
 import orjson
 
-from hived.memory import ALWAYS, NEVER, Filter, Memory, Passages, Stored, digest
+from hived.domain.memory import ALWAYS, NEVER, Filter, Memory, Passages, Stored, digest
 from hived.store.database import Row, Sql
 
 # A condition on memories, and its parameters.

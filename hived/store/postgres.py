@@ -14,8 +14,8 @@ from pathlib import Path
 import psycopg
 from psycopg_pool import ConnectionPool
 
-from hived.errors import Conflict, StartupError
-from hived.memory import digest
+from hived.domain.errors import Conflict, StartupError
+from hived.domain.memory import digest
 from hived.store import postgres_schema
 from hived.store.database import Database, Row, Sql
 from hived.store.postgres_connections import ADAPTERS, SET_UP, conninfo, explained

@@ -14,7 +14,7 @@ from psycopg.adapt import AdaptersMap, Buffer, Dumper, Loader
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from psycopg.pq import Format
 
-from hived.errors import StartupError, Unavailable
+from hived.domain.errors import StartupError, Unavailable
 
 _DEFAULTS = {
     "application_name": "hived",

@@ -1,8 +1,8 @@
 """The SQL for pruning, and for bookkeeping that has had its day."""
 
-from hived.accounts import Retention
-from hived.clock import DAY, HOUR
-from hived.memory import CRITICAL, Memory
+from hived.domain.accounts import Retention
+from hived.domain.clock import DAY, HOUR
+from hived.domain.memory import CRITICAL, Memory
 from hived.store.database import Sql
 from hived.store.memories import MEMORY, Where, erasure_pending_since, to_memory
 

@@ -2,7 +2,7 @@
 
 import re
 
-from hived.errors import StartupError
+from hived.domain.errors import StartupError
 from hived.store.database import Sql
 
 FORMAT_VERSION = 1

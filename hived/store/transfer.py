@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-from hived.errors import StartupError
+from hived.domain.errors import StartupError
 from hived.store import accounts
 from hived.store.database import Database
 from hived.store.directory import claim

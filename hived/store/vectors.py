@@ -1,6 +1,6 @@
 """The SQL for a change of model. Each row names the model of its vectors, so the work can stop and go on."""
 
-from hived.memory import Stored
+from hived.domain.memory import Stored
 from hived.store.database import Sql
 from hived.store.memories import STORED, to_stored
 

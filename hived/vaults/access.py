@@ -12,7 +12,7 @@ from pathlib import Path
 import httpx2
 
 from hived.config import Settings
-from hived.errors import StartupError
+from hived.domain.errors import StartupError
 
 Endpoint = tuple[str, int]
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from hived.errors import HivedError
+from hived.domain.errors import HivedError
 
 Status = Literal["ready", "stale", "unavailable", "pending"]
 EventType = Literal["vaultSourceAdded", "vaultSourceRemoved", "vaultSourceRetargeted"]

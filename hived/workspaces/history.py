@@ -8,7 +8,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from hived.accounts import ROLES
+from hived.domain.accounts import ROLES
 from hived.workspaces import crypto, events
 from hived.workspaces.events import Event, Identity, Invite, ListChange, Name, Opened, Role, SharedSource
 from hived.workspaces.mailbox import MAX_MEMBERS, Model

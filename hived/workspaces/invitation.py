@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import Field
 
-from hived.errors import InvalidArgument
+from hived.domain.errors import InvalidArgument
 from hived.workspaces import crypto
 from hived.workspaces.events import Invite, Role, Time
 from hived.workspaces.mailbox import MAILBOX_ID, Bytes32, Model, lock_for

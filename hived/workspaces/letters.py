@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from hived.errors import Conflict, PermissionDenied
+from hived.domain.errors import Conflict, PermissionDenied
 from hived.workspaces import crypto, events
 from hived.workspaces.events import Change, Event, Identity, ListChange, Role
 from hived.workspaces.history import Rejected, outranks

@@ -10,12 +10,12 @@ from dataclasses import dataclass
 
 import httpx2
 
-from hived.errors import Conflict, HivedError, InvalidArgument, PermissionDenied
-from hived.vaults import download
+from hived.domain.errors import Conflict, HivedError, InvalidArgument, PermissionDenied
 from hived.vaults.access import Access
-from hived.vaults.kinds import MAX_REFERENCE_CHARACTERS
 from hived.vaults.source import FetchFailed, Refused
-from hived.vaults.urls import parse_url
+from hived.vaults.sources import download
+from hived.vaults.sources.kinds import MAX_REFERENCE_CHARACTERS
+from hived.vaults.sources.urls import parse_url
 from hived.workspaces.letters import Letter
 from hived.workspaces.mailbox import MAX_MAILBOX_BYTES, MAX_MESSAGE_BYTES, Page, Post, weight
 

@@ -12,7 +12,7 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from hived.api import OPERATIONS
-from hived.engine.workspaces import operations
+from hived.workspaces import operations
 from tests.daemons import ThreadedDaemon
 from tests.doors.adapters import DOORS, Refused
 from tests.workspaces.relays import Relay

@@ -6,7 +6,7 @@ import socket
 import pytest
 
 from hived.config import Settings
-from hived.errors import StartupError
+from hived.domain.errors import StartupError
 from hived.server import connection
 from hived.server.http import HttpServer
 

@@ -9,7 +9,7 @@ from google.protobuf import json_format
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hived.errors import InvalidArgument
+from hived.domain.errors import InvalidArgument
 from hived.server import json_reply, json_request, large_body
 from hived_client.methods import METHODS
 from hived_client.v1.memory_pb2 import ListRequest, Memory, RememberBatchRequest, RememberRequest

@@ -1,6 +1,6 @@
 import pytest
 
-from hived.engine import working_sets
+from hived.recall import working_sets
 from tests.lifecycle.encoders import Quick
 from tests.lifecycle.support import without_background_jobs
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 import structlog
 
-from hived.engine.loader import Loader
-from hived.errors import StartupError
+from hived.domain.errors import StartupError
+from hived.recall.loader import Loader
 from hived.store.duckdb_file import DATABASE_FILE, DuckDbFile
 from tests.lifecycle.encoders import Quick
 from tests.lifecycle.support import fill, recalled
@@ -38,8 +38,8 @@ def test_a_sound_snapshot_spares_a_restart_the_rebuild(start, monkeypatch):
 
 def test_a_snapshot_that_is_damaged_stale_foreign_or_missing_changes_no_answer(start):
     served = start()
-    hive, sets = served.operator.client, served.engine.core.working_sets
-    org = served.run(served.engine.accounts.orgs())[0].id
+    hive, sets = served.operator.client, served.owner.working_sets
+    org = served.run(served.owner.accounts.orgs())[0].id
     path = served.data_dir / "snapshots" / f"{org}.snapshot"
 
     def saved():
@@ -75,7 +75,7 @@ def test_a_snapshot_that_is_damaged_stale_foreign_or_missing_changes_no_answer(s
     hive.update_settings(medium_days=0)
     for _ in ("compacts", "drops the record of what was forgotten"):
         served.clock.advance(days=31)
-        served.run(served.engine.tidy())
+        served.run(served.owner.tidy())
     with structlog.testing.capture_logs() as logs:
         assert answers_with(stale) == ([WIKI], [], 31)
     assert [entry for entry in logs if "discarded" in entry["event"]]

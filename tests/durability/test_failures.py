@@ -11,7 +11,7 @@ from contextlib import contextmanager
 import grpc
 import pytest
 
-from hived.engine.ledger import Ledger
+from hived.memories.ledger import Ledger
 from hived.store import duckdb_file
 from hived_client import Unavailable
 from hived_client.methods import METHODS
@@ -113,7 +113,7 @@ def test_a_model_that_runs_out_of_memory_fails_that_call_only(start):
 def abandoned(served, monkeypatch, *memories):
     """Sends a batch, hangs up when the body ends, and waits until the daemon has noticed."""
     method, key = METHODS["RememberBatch"], [("authorization", f"Bearer {served.operator.key}")]
-    remember, cancelled = served.engine.memories.remember, threading.Event()
+    remember, cancelled = served.owner.memories.remember, threading.Event()
 
     async def watched(*arguments):
         try:
@@ -122,7 +122,7 @@ def abandoned(served, monkeypatch, *memories):
             cancelled.set()
             raise
 
-    monkeypatch.setattr(served.engine.memories, "remember", watched)
+    monkeypatch.setattr(served.owner.memories, "remember", watched)
     with grpc.insecure_channel(served.grpc) as channel:
         body = method.encode(method.build({"memories": memories}))
         call = channel.unary_unary(method.path).future(body, metadata=key)

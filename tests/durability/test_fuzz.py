@@ -5,11 +5,11 @@ import random
 import pytest
 
 from bench.fuzz import PARSERS, USUAL_CHARS, cpu_seconds, nonsense, repetitive
-from hived.engine.recall.question import windows
+from hived.domain.masking import mask
 from hived.index.words import terms
-from hived.masking import mask
 from hived.payload.entries import MAX_PASSAGE_CHARS
 from hived.payload.passages import split
+from hived.recall.question import windows
 
 
 def texts(count, most=40):

@@ -2,8 +2,8 @@
 
 import pytest
 
+from hived.domain.errors import StartupError
 from hived.embedding.hub import fetch
-from hived.errors import StartupError
 from tests.embedding.test_hub import mirror  # noqa: F401
 
 pytestmark = pytest.mark.parametrize("filename", ["config.json", "1_Pooling/config.json"])

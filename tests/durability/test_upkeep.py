@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from hived.errors import StartupError
+from hived.domain.errors import StartupError
 from hived.store.backup import restore
 from hived_client import Conflict, InvalidArgument
 from tests.daemons import wait_until
@@ -15,7 +15,7 @@ KEPT = "The wiki moved to docs.internal."
 
 
 def save_snapshots(served):
-    served.run(served.engine.core.working_sets.save_snapshots())
+    served.run(served.owner.working_sets.save_snapshots())
     return list(served.data_dir.glob("snapshots/*"))
 
 
@@ -145,15 +145,15 @@ def test_forgotten_text_leaves_the_disk_by_itself_within_a_day_or_after_a_long_s
     memory = hive.remember("The code is ozymandias.").memory
     save_snapshots(served)
     hive.forget(memory.id)
-    served.run(served.engine.tidy())
+    served.run(served.owner.tidy())
     assert files_holding(served.data_dir, "ozymandias")
     served.clock.advance(days=days)
-    served.run(served.engine.tidy())
+    served.run(served.owner.tidy())
     assert not files_holding(served.data_dir, "ozymandias")
 
     store = (served.data_dir / "hived.duckdb").stat().st_ino
     served.clock.advance(days=2)
-    served.run(served.engine.tidy())
+    served.run(served.owner.tidy())
     assert (served.data_dir / "hived.duckdb").stat().st_ino == store
 
 

@@ -6,11 +6,11 @@ import numpy as np
 import onnx
 import pytest
 
+from hived.domain.errors import StartupError
 from hived.embedding import cuda
 from hived.embedding.encoder import PLANS, load_encoder
 from hived.embedding.graph import CudaBert, read_weights
 from hived.embedding.runtime import open_session
-from hived.errors import StartupError
 from tests.embedding.samples import MINILM, TEXTS, encoder_for
 
 NO_GPU = cuda.prepare()

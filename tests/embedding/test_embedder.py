@@ -9,9 +9,9 @@ from contextlib import closing
 import numpy as np
 import pytest
 
+from hived.domain.errors import Overloaded, Unavailable
 from hived.embedding import embedder as embedder_module
 from hived.embedding.embedder import Embedder
-from hived.errors import Overloaded, Unavailable
 
 
 def vectors_of(texts):

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from structlog.testing import capture_logs
 
+from hived.domain.errors import StartupError
 from hived.embedding import cuda, encoder, graph_cache
 from hived.embedding.checkpoint import read_checkpoint
 from hived.embedding.encoder import load_encoder
-from hived.errors import StartupError
 from tests.embedding.samples import E5, MINILM, MINILM_EXPORT, MULTILINGUAL, TEXTS, encoder_for
 
 

@@ -6,8 +6,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from huggingface_hub import constants
 
+from hived.domain.errors import StartupError
 from hived.embedding.hub import fetch, fetch_optional
-from hived.errors import StartupError
 
 
 class Mirror(BaseHTTPRequestHandler):

@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hived.errors import InvalidArgument
+from hived.domain.errors import InvalidArgument
 from hived.files.formats import READERS, WRITERS, format_of
 from hived.files.records import RecordReader, to_record
 from hived.files.text import read_lines

@@ -44,7 +44,7 @@ def without_background_jobs(daemon):
     """So that a pass which the real clock starts cannot fall in the middle of a test."""
 
     async def cancel():
-        for job in daemon.engine._jobs:
+        for job in daemon.owner._jobs:
             job.cancel()
 
     daemon.run(cancel())

@@ -4,9 +4,9 @@ from datetime import UTC, timedelta
 
 import pytest
 
-from hived.accounts import ROLES
 from hived.api import OPERATIONS
-from hived.clock import from_datetime
+from hived.domain.accounts import ROLES
+from hived.domain.clock import from_datetime
 from hived_client import AllowanceSpent, Conflict, HivedError, InvalidArgument, NotFound, PermissionDenied
 from hived_client import Unauthenticated as Unknown
 from tests.lifecycle.support import contents, files_holding, recalled

@@ -65,9 +65,9 @@ def test_a_recall_writes_nothing_and_its_use_survives_a_restart(start_daemon):
     hive = first.operator.client
     hive.remember(FACT)
     first.clock.advance(days=300)
-    size = first.engine.core.database.size_bytes()
+    size = first.owner.store.database.size_bytes()
     assert recalled(hive, QUESTION) == [FACT]
-    assert first.engine.core.database.size_bytes() == size
+    assert first.owner.store.database.size_bytes() == size
     first.stop()
     first.clock.advance(days=300)
     assert start_daemon(clock=first.clock).operator.client.prune().pruned == 0
@@ -98,7 +98,7 @@ def test_settings_belong_to_one_organisation(hive, daemon, clock):
     for client in (hive, other):
         client.remember_batch([{"content": "low", "importance": 1}, {"content": "medium"}])
     clock.advance(days=100)
-    daemon.run(daemon.engine.tidy())
+    daemon.run(daemon.owner.tidy())
     assert (contents(hive.list()), contents(other.list())) == (["low"], ["medium"])
 
 

@@ -4,9 +4,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from hived.clock import to_datetime
-from hived.masking import MARKER
-from hived.memory import MAX_CONTENT_BYTES
+from hived.domain.clock import to_datetime
+from hived.domain.masking import MARKER
+from hived.domain.memory import MAX_CONTENT_BYTES
 from hived_client import InvalidArgument, NotFound, Unavailable
 from tests.lifecycle.support import at_once, contents, recalled
 
@@ -206,7 +206,7 @@ def test_a_request_id_serves_one_request_of_one_organisation_for_a_day(hive, dae
             different()
     assert daemon.new_org().client.remember("two", request_id="r").memory.content == "two"
     clock.advance(days=1.1)
-    daemon.run(daemon.engine.tidy())
+    daemon.run(daemon.owner.tidy())
     assert hive.remember("two", request_id="r").memory.content == "two"
 
 

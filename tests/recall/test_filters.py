@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hived.domain.memory import KINDS
 from hived.index import vectors
-from hived.memory import KINDS
 from hived_client import InvalidArgument
 from tests.daemons import wait_until
 from tests.recall.fixes import FIXES, contents

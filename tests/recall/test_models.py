@@ -2,9 +2,9 @@
 
 import pytest
 
+from hived.domain.errors import Unavailable
 from hived.embedding.encoder import load_encoder
-from hived.engine import maintenance
-from hived.errors import Unavailable
+from hived.maintenance import maintenance
 from tests.recall.fixes import FIXES, contents
 from tests.recall.test_relevance import UNRELATED
 
@@ -17,7 +17,7 @@ QUESTIONS = {
 
 
 def test_the_default_model_is_the_reference_scale(daemon):
-    assert daemon.engine.core.calibration == pytest.approx((1, 0, 1, False), abs=0.01)
+    assert daemon.owner.calibration == pytest.approx((1, 0, 1, False), abs=0.01)
 
 
 @pytest.mark.parametrize("model", [E5, MULTILINGUAL])

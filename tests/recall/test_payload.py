@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from tokenizers import Tokenizer
 
+from hived.domain.memory import Memory
 from hived.embedding.hub import fetch
-from hived.memory import Memory
 from hived.payload.entries import entry
 from hived.payload.packer import Packer
 from hived.payload.passages import split

@@ -72,11 +72,11 @@ def test_many_keys_at_once_each_get_their_own_organisation(replicas):
 def test_a_deleted_organisation_is_gone_from_the_other(replicas, team):
     first, second = team
     second.client.remember("The vault code is 4471.")
-    org_id = replicas[1].engine.core.working_sets.loaded[-1]
+    org_id = replicas[1].owner.working_sets.loaded[-1]
     first.client.delete_org(first.name)
     with pytest.raises(Unauthenticated):
         second.client.recall("vault code")
-    wait_until(lambda: org_id not in replicas[1].engine.core.working_sets.loaded)
+    wait_until(lambda: org_id not in replicas[1].owner.working_sets.loaded)
 
 
 def test_racing_duplicates_make_one_memory(hives):
@@ -131,7 +131,7 @@ def test_one_replica_prunes_each_hour_and_use_on_either_counts(replicas, hives):
     hives[0].remember("The resolver is 10.0.0.53.", importance=1)
     first.clock.advance(days=80)
     assert hives[1].recall("resolver address").memories
-    second.run(second.engine.usage.flush())
+    second.run(second.owner.usage.flush())
     first.clock.advance(days=20)
     assert sum(at_once(lambda hive: hive.prune().pruned, hives)) == 30
     assert contents(hives[1].list()) == ["The resolver is 10.0.0.53."]
@@ -142,7 +142,7 @@ def test_one_replica_prunes_each_hour_and_use_on_either_counts(replicas, hives):
         passes.append(first.clock())
 
     for hour in (1, 2):
-        at_once(lambda replica: replica.run(replica.engine.maintenance.in_turn(tidy)), replicas)
+        at_once(lambda replica: replica.run(replica.owner.maintenance.in_turn(tidy)), replicas)
         assert len(passes) == hour
         first.clock.advance(seconds=3_600)
 
@@ -155,7 +155,7 @@ def test_a_vault_is_fetched_once_and_served_by_both(replicas, team, hives):
         vault = first.add_vault("https", url).vault
         assert "10.0.0.53" in second.build_context("resolver").payload
         assert "10.0.0.53" in second.build_context("resolver", vault_budget=200).payload
-        replicas[1].run(replicas[1].engine.vaults.refresh_all())
+        replicas[1].run(replicas[1].owner.vaults.refresh_all())
         assert len(site.requests) == 1
 
         site.serve("/dns.md", "The resolver is 10.0.0.54.")

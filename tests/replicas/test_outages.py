@@ -11,7 +11,7 @@ import pytest
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_health.v1.health_pb2_grpc import HealthStub
 
-from hived import errors
+from hived.domain import errors
 from hived.store.duckdb_file import DATABASE_FILE
 from hived_client import Client, Unavailable
 from tests.daemons import wait_until
@@ -128,7 +128,7 @@ def test_a_server_that_comes_back_without_its_last_commits_is_believed(own_serve
 
 def test_a_replica_that_hangs_in_a_write_holds_up_others_only_for_a_time(postgres, start_daemon, monkeypatch):
     served = start_daemon(store=postgres.new_database())
-    database = served.engine.core.database
+    database = served.owner.store.database
     with pytest.raises(errors.Unavailable, match="PostgreSQL"), monkeypatch.context() as patch:
         patch.setattr("hived.store.postgres._LONGEST_PAUSE", "'300ms'")
         with database.writing() as sql:

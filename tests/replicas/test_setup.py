@@ -10,8 +10,8 @@ from click.testing import CliRunner
 
 from bench.daemon import free_addresses
 from hived.cli import main
-from hived.errors import StartupError
-from hived.memory import NEVER
+from hived.domain.errors import StartupError
+from hived.domain.memory import NEVER
 from hived.store import backup, memories
 from hived.store.postgres import Postgres
 from hived_client import Unauthenticated, Unavailable
@@ -168,7 +168,7 @@ def test_compaction_erases_from_the_tables_and_from_every_replicas_snapshots(pos
     running, stopped = start("running"), start("stopped")
     for replica in (first, running, stopped):
         assert replica.operator.client.recall("codeword").memories
-        replica.run(replica.engine.core.working_sets.save_snapshots())
+        replica.run(replica.owner.working_sets.save_snapshots())
         assert files_holding(replica.data_dir, "quetzalcoatl")
     stopped.stop()
 
@@ -197,7 +197,7 @@ def test_compaction_erases_from_the_tables_and_from_every_replicas_snapshots(pos
 def test_compaction_gives_way_to_a_long_reader_and_is_tried_again(postgres, start_daemon, monkeypatch):
     monkeypatch.setattr("hived.store.postgres._REWRITE_ATTEMPTS", 1)
     served = without_background_jobs(start_daemon(store=(store := postgres.new_database())))
-    hive, core = served.operator.client, served.engine.core
+    hive = served.operator.client
     hive.forget(hive.remember("The codeword is quetzalcoatl.").memory.id)
     with psycopg.connect(store) as dump:
         dump.execute("SELECT 1 FROM hived.memories")
@@ -206,8 +206,8 @@ def test_compaction_gives_way_to_a_long_reader_and_is_tried_again(postgres, star
         hive.remember("Writes go on.")
     monkeypatch.undo()
     served.clock.advance(days=1)
-    served.run(served.engine.tidy())
-    assert served.run(core.read(memories.erasure_pending_since)) == NEVER
+    served.run(served.owner.tidy())
+    assert served.run(served.owner.store.read(memories.erasure_pending_since)) == NEVER
 
 
 def test_the_daily_compaction_can_be_left_to_the_operator(new_store, start_daemon):
@@ -215,5 +215,5 @@ def test_the_daily_compaction_can_be_left_to_the_operator(new_store, start_daemo
     hive = served.operator.client
     hive.forget(hive.remember("The codeword is quetzalcoatl.").memory.id)
     served.clock.advance(days=2)
-    served.run(served.engine.tidy())
-    assert served.run(served.engine.core.read(memories.erasure_pending_since)) != NEVER
+    served.run(served.owner.tidy())
+    assert served.run(served.owner.store.read(memories.erasure_pending_since)) != NEVER

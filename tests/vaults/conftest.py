@@ -50,7 +50,7 @@ def embedded(monkeypatch):
     """`embedded(daemon)` gives a list of the passages that it embeds from then on."""
 
     def watch(daemon):
-        embedder, texts = daemon.engine.core.embedder, []
+        embedder, texts = daemon.owner.embedder, []
         passages = embedder.passages
         monkeypatch.setattr(embedder, "passages", lambda org, new: texts.extend(new) or passages(org, new))
         return texts

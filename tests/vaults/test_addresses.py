@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hived.config import Settings
-from hived.errors import StartupError
+from hived.domain.errors import StartupError
 from hived.vaults.access import Rules
-from hived.vaults.addresses import is_public
+from hived.vaults.sources.addresses import is_public
 
 NOT_PUBLIC = """
     0.0.0.0 0.1.2.3 10.0.0.1 100.64.0.1 100.100.100.200 127.0.0.1 127.255.0.9 168.63.129.16 169.254.169.254 172.16.0.1

@@ -9,11 +9,11 @@ import pytest
 import trustme
 
 from hived.config import Settings
-from hived.errors import InvalidArgument
-from hived.vaults import download, kinds
+from hived.domain.errors import InvalidArgument
 from hived.vaults.access import Rules
-from hived.vaults.kind import Kind
 from hived.vaults.source import FetchFailed, Refused
+from hived.vaults.sources import download, kinds
+from hived.vaults.sources.kind import Kind
 from tests.vaults.web import Site, redirect, reply
 
 

@@ -3,10 +3,10 @@ import os
 import pytest
 
 from hived.config import Settings
-from hived.errors import InvalidArgument
-from hived.vaults import folder, kinds
+from hived.domain.errors import InvalidArgument
 from hived.vaults.access import Rules
 from hived.vaults.source import FetchFailed
+from hived.vaults.sources import folder, kinds
 
 
 @pytest.fixture

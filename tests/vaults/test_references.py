@@ -4,9 +4,9 @@ from dataclasses import astuple
 
 import pytest
 
-from hived.errors import InvalidArgument
+from hived.domain.errors import InvalidArgument
 from hived.vaults.access import Access
-from hived.vaults.kinds import KINDS, default_label, locate
+from hived.vaults.sources.kinds import KINDS, default_label, locate
 
 GITHUB = "https://api.github.com/repos/acme/ops/contents"
 GITLAB = "api/v4/projects/group%2Fsub%2Fproject/repository/files"

@@ -55,7 +55,7 @@ def test_another_model_remakes_the_vectors_from_the_cached_text(start_daemon, si
     daemon.operator.client.add_vault("https", site.serve("/a", TEXT))
     daemon.stop()
     site.serve("/a", reply(status=500))
-    first = daemon.engine.core.embedder.encoder
+    first = daemon.owner.embedder.encoder
     other = copy.copy(first)
     other.fingerprint, other.encode = (
         "reversed",
@@ -66,7 +66,7 @@ def test_another_model_remakes_the_vectors_from_the_cached_text(start_daemon, si
     ask = daemon.operator.client.build_context
     wait_until(lambda: TEXT in ask("weekly restart of fish servers", vault_budget=200).payload, 10)
     models = lambda sql: sql.rows("SELECT model FROM vault_vectors")  # noqa: E731
-    wait_until(lambda: daemon.run(daemon.engine.core.read(models)) == [(daemon.engine.core.model,)], 10)
+    wait_until(lambda: daemon.run(daemon.owner.store.read(models)) == [(daemon.owner.embedder.model,)], 10)
 
 
 def test_removed_text_leaves_the_disk_and_secrets_never_reach_it(start_process, site):

@@ -3,8 +3,8 @@
 import asyncio
 import itertools
 
-from hived.engine.vaults import operations, records
-from hived.errors import Unavailable
+from hived.domain.errors import Unavailable
+from hived.vaults import operations, records
 from tests.daemons import wait_until
 
 HANDBOOK = """# Postgres
@@ -39,7 +39,7 @@ def test_a_reworded_question_finds_its_passage_among_a_thousand_notes(team, note
     assert ask(team, "what is a good recipe for banana pancakes?").payload == ""
     for budget in (0, 3, 10, 40, 100, 500):
         context = ask(team, "restart the mail service", budget)
-        assert team.daemon.engine.core.counter.count(context.payload) == context.vault_tokens <= budget
+        assert team.daemon.owner.counter.count(context.payload) == context.vault_tokens <= budget
         assert (context.vaults_attached, context.vaults_omitted) == ((1, 0) if budget >= 40 else (0, 1))
 
 
@@ -59,7 +59,7 @@ def test_only_what_changed_is_embedded_again(team, notes, embedded):
     texts = embedded(team.daemon)
     (notes / "handbook.md").write_text(HANDBOOK.replace("Sundays", "Mondays"))
     (notes / "old.md").unlink()
-    team.daemon.run(team.daemon.engine.vaults.refresh_all())
+    team.daemon.run(team.daemon.owner.vaults.refresh_all())
     wait_until(lambda: team.client.list_vaults().vaults[0].status == "ready")
     assert [text.split("\n")[0] for text in texts] == ["handbook > Postgres > Vacuum"]
     payload = ask(team, "when to vacuum the orders table?").payload
@@ -69,7 +69,7 @@ def test_only_what_changed_is_embedded_again(team, notes, embedded):
 
 def test_an_idle_index_unloads_and_comes_back_without_embedding(team, site, embedded):
     team.client.add_vault("https", site.serve("/a", HANDBOOK))
-    before, service = ask(team, "restore postgres"), team.daemon.engine.vaults
+    before, service = ask(team, "restore postgres"), team.daemon.owner.vaults
     texts = embedded(team.daemon)
     for _ in range(2):
         team.daemon.run(service.refresh_all())
@@ -89,7 +89,7 @@ def test_a_context_does_not_wait_for_indexing_and_a_failed_one_is_tried_again(te
 
     with monkeypatch.context() as patch:
         patch.setattr(operations, "ADD_WAIT_S", 0)
-        patch.setattr(team.daemon.engine.core.embedder, "passages", stuck_then_broken)
+        patch.setattr(team.daemon.owner.embedder, "passages", stuck_then_broken)
         team.client.add_vault("https", site.serve("/a", HANDBOOK), label="a")
         wait_until(lambda: "pg_restore" in team.client.build_context("restore postgres").payload)
         assert ask(team, "restore postgres").payload == "[Reference vaults]\n[vault: a] still being indexed"

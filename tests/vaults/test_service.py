@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from hived.engine.vaults import operations, records
+from hived.vaults import operations, records
 from hived_client import Conflict, InvalidArgument, NotFound, PermissionDenied
 from tests.daemons import wait_until
 from tests.vaults.web import reply
@@ -31,7 +31,7 @@ def test_a_context_is_a_recall_and_then_the_first_three_sources(team, site):
     assert context.payload == f"{recall.payload}\n\n{section}"
     assert (context.memory_ids, context.tokens) == (recall.memory_ids, recall.tokens)
     assert (context.vaults_attached, context.vaults_omitted) == (3, 1)
-    assert context.vault_tokens == team.daemon.engine.core.counter.count(section)
+    assert context.vault_tokens == team.daemon.owner.counter.count(section)
     assert len(site.requests) == 4
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from hived.engine.workspaces import link, operations
+from hived.workspaces import link, operations
 from tests.daemons import ThreadedDaemon
 from tests.vaults.web import Site
 from tests.workspaces.relays import Relay

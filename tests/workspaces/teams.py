@@ -1,7 +1,7 @@
 """What the tests of workspaces ask of a member."""
 
-from hived.engine.workspaces.records import standing
 from hived.workspaces import events
+from hived.workspaces.records import standing
 from tests.daemons import wait_until
 
 
@@ -41,7 +41,7 @@ def secrets_of(org):
     """Its membership, as its own operator could read it from the store."""
     daemon = org.daemon
     query = lambda sql: standing(sql, sql.rows("SELECT id FROM orgs WHERE name = ?", org.name)[0][0])  # noqa: E731
-    return daemon.run(daemon.engine.core.read(query)).membership
+    return daemon.run(daemon.owner.store.read(query)).membership
 
 
 def written(me, change, *, secret=None, key=None, note=b"", **fields):

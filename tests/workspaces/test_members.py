@@ -2,8 +2,7 @@
 
 import pytest
 
-from hived.engine.workspaces import operations
-from hived.workspaces import crypto, events, letters
+from hived.workspaces import crypto, events, letters, operations
 from hived.workspaces.invitation import Invitation
 from hived.workspaces.mailbox import Post
 from hived.workspaces.mailboxes import Refusal

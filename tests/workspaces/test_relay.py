@@ -11,7 +11,7 @@ from signal import SIGKILL, SIGTERM
 import httpx
 import pytest
 
-from hived.errors import Conflict
+from hived.domain.errors import Conflict
 from hived.vaults.access import Access
 from hived.workspaces.mailbox import MAX_ENTRY_BYTES, Locks, Post, lock_for
 from hived.workspaces.mailboxes import Quotas

@@ -9,7 +9,7 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-from hived.engine import working_sets
+from hived.recall import working_sets
 from hived.store.schema import FORMAT_VERSION
 from tests.daemons import ThreadedDaemon
 

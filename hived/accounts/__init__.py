@@ -1,0 +1,1 @@
+"""Who may call: organisations, their keys and their settings."""

@@ -1,0 +1,212 @@
+"""Who may call: organisations, keys and settings. Owned by the event loop.
+
+A lone daemon holds the live keys in RAM, so a call is authenticated without the store and a revocation holds from its
+reply on. A replica asks the store instead.
+"""
+
+import asyncio
+import hashlib
+import secrets
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+import structlog
+
+from hived.domain.accounts import DEFAULT_ORG, Key, Org, Retention
+from hived.domain.clock import Clock
+from hived.domain.errors import Conflict, NotFound, PermissionDenied, Unauthenticated, Unavailable
+from hived.domain.memory import new_id
+from hived.locations import OWNER_KEY_FILE
+from hived.store import accounts
+from hived.store.database import Sql
+from hived.store.directory import write_private
+from hived.store.transactions import Store
+
+Result = TypeVar("Result")
+
+MAX_KEYS = 10_000
+_log = structlog.get_logger()
+
+
+class Accounts:
+    def __init__(self, store: Store, data_dir: Path, clock: Clock) -> None:
+        self._store = store
+        self._data_dir = data_dir
+        self._clock = clock
+        self._keys: dict[str, Key] = {}
+        self.on_delete: list[Callable[[str], Awaitable[None] | None]] = []
+
+    async def open(self) -> None:
+        """Makes the organisation `default`, and a key for the operator if the data directory holds none that works.
+
+        Of replicas, only the first does.
+        """
+        path = self._data_dir / OWNER_KEY_FILE
+
+        def has_operator(sql: Sql) -> bool:
+            return accounts.has_operator(sql) if self._store.database.shared else holds_live_key(sql, path)
+
+        def ensure_operator(sql: Sql) -> None:
+            if not has_operator(sql):
+                write_private(path, add_operator(sql, self._clock()) + "\n")
+                _log.info("wrote a new operator key", path=str(path))
+
+        # A replica that need not write need not wait for a compaction.
+        if not (self._store.database.shared and await self._store.read(has_operator)):
+            await self._change_keys(ensure_operator)
+
+    def authenticate(self, authorization: str | None) -> Key:
+        if key := self._keys.get(hash_of(authorization)):
+            return key
+        raise unknown_key()
+
+    async def create_key(self, caller: Key, role: str, name: str) -> tuple[str, Key]:
+        if not caller.holds(role):
+            raise PermissionDenied(f"role: a key of role {caller.role} cannot make one of role {role}.")
+
+        def create(sql: Sql) -> tuple[str, Key]:
+            accounts.org(sql, caller.org)
+            if sum(not key.revoke_time for key in accounts.keys(sql, caller.org)) >= MAX_KEYS:
+                raise Conflict(f"The organisation has {MAX_KEYS:,} keys, which is the limit. Revoke one first.")
+            return _add_key(sql, self._clock(), caller.org, role, name)
+
+        return await self._change_keys(create, caller.org)
+
+    async def keys(self, org: str) -> list[Key]:
+        return await self._store.read(lambda sql: accounts.keys(sql, org))
+
+    async def revoke_key(self, caller: Key, key_id: str) -> Key:
+        def revoke(sql: Sql) -> Key:
+            keys = {key.id: key for key in accounts.keys(sql, caller.org)}
+            if (key := keys.pop(key_id, None)) is None:
+                raise NotFound("id: there is no such key.")
+            if not caller.holds(rank := "operator" if key.operator else key.role):
+                raise PermissionDenied(f"id: that is an {rank}'s key, which is above your own.")
+            if key.revoke_time:
+                return key
+            if key.role == "owner" and not any(
+                other.role == "owner" and not other.revoke_time for other in keys.values()
+            ):
+                raise Conflict("id: that is the organisation's last owner key. Make another first.")
+            key = key._replace(revoke_time=self._clock())
+            accounts.revoke_key(sql, key)
+            return key
+
+        return await self._change_keys(revoke, caller.org)
+
+    async def create_org(self, name: str, allowance: int) -> tuple[str, Org]:
+        def create(sql: Sql) -> tuple[str, Org]:
+            with suppress(NotFound):
+                accounts.org_named(sql, name)
+                raise Conflict("name: an organisation has that name already. Choose another.")
+            org = _add_org(sql, self._clock(), name, allowance=allowance)
+            return _add_key(sql, org.create_time, org.id, "owner", "first owner")[0], org
+
+        return await self._change_keys(create)
+
+    async def org(self, org_id: str) -> Org:
+        return await self._store.read(lambda sql: accounts.org(sql, org_id))
+
+    async def orgs(self) -> list[Org]:
+        return await self._store.read(accounts.orgs)
+
+    async def set_allowance(self, name: str, allowance: int) -> Org:
+        def change(sql: Sql) -> Org:
+            org = accounts.org_named(sql, name)
+            accounts.update_org(sql, org.id, allowance=allowance)
+            return org._replace(allowance=allowance)
+
+        return await self._store.transact(change)
+
+    async def delete_org(self, caller: Key, name: str) -> Org:
+        doomed = await self._store.read(lambda sql: accounts.org_named(sql, name))
+        if doomed.id != caller.org and not caller.operator:
+            raise NotFound(accounts.NO_SUCH_ORG)
+        if doomed.name == DEFAULT_ORG:
+            raise Conflict("name: `default` holds the operator's key, so it stays. Forget its memories instead.")
+
+        def delete(sql: Sql) -> Org:
+            org = accounts.org(sql, doomed.id)
+            accounts.delete_org(sql, org.id, self._clock())
+            return org
+
+        async def delete_and_unload() -> Org:
+            org = await self._change_keys(delete, doomed.id)
+            await self.unload(org.id)
+            return org
+
+        return await asyncio.shield(delete_and_unload())
+
+    async def unload(self, org: str) -> None:
+        """Lets go of all that this daemon holds for a deleted organisation."""
+        for hook in self.on_delete:
+            if pending := hook(org):
+                await pending
+
+    async def retention(self, org: str, changes: Mapping[str, int]) -> Retention:
+        """The organisation's settings, after any changes."""
+        if changes:
+            await self._store.transact(lambda sql: accounts.update_org(sql, org, **changes), org)
+        return await self._store.read(lambda sql: accounts.retention(sql, org))
+
+    async def _change_keys(self, change: Callable[[Sql], Result], org: str = "") -> Result:
+        def change_and_reload(sql: Sql) -> Result:
+            result = change(sql)
+            # Before the commit, so that no failure can leave a revoked key working.
+            self._keys = accounts.live_keys(sql)
+            return result
+
+        if self._store.database.shared:
+            return await self._store.transact(change, org)
+        try:
+            return await self._store.transact(change_and_reload)
+        except Unavailable:
+            self._keys = await self._store.transact(accounts.live_keys)
+            raise
+
+
+def add_operator(sql: Sql, now: int) -> str:
+    """Returns the secret of a new key for the operator."""
+    try:
+        org = accounts.org_named(sql, DEFAULT_ORG)
+    except NotFound:
+        org = _add_org(sql, now, DEFAULT_ORG)
+    return _add_key(sql, now, org.id, "owner", "operator", operator=True)[0]
+
+
+def holds_live_key(sql: Sql, path: Path) -> bool:
+    return path.exists() and accounts.live_key(sql, _hash(path.read_text(errors="replace").strip())) is not None
+
+
+def hash_of(authorization: str | None) -> str:
+    scheme, _, secret = (authorization or "").partition(" ")
+    if scheme.lower() != "bearer" or not secret.strip():
+        raise Unauthenticated(
+            "Send a key as `authorization: Bearer KEY`. The first is in the data directory's owner.key."
+        )
+    return _hash(secret.strip())
+
+
+def unknown_key() -> Unauthenticated:
+    return Unauthenticated("That key is unknown or has been revoked. Ask the organisation's admin for one.")
+
+
+def _add_org(sql: Sql, now: int, name: str, **fields: int) -> Org:
+    org = Org(secrets.token_hex(12), name, now, **fields)
+    accounts.add_org(sql, org)
+    return org
+
+
+def _add_key(sql: Sql, now: int, org: str, role: str, name: str, *, operator: bool = False) -> tuple[str, Key]:
+    # An organisation's keys all start alike, so that a load balancer can send them to one replica.
+    secret = f"hived_{org[:8]}{secrets.token_hex(20)}"
+    key = Key(new_id(now), org, role, name, operator, now)
+    accounts.add_key(sql, key, _hash(secret))
+    return secret, key
+
+
+def _hash(secret: str) -> str:
+    # A secret has 160 random bits, so a slow or salted hash would add nothing.
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -1,0 +1,174 @@
+"""The daemon: puts the parts together, says when it is ready, and takes them apart in the reverse order."""
+
+import asyncio
+import gc
+import json
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import AsyncExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Self
+
+import structlog
+import uvloop
+
+from hived import logs
+from hived.accounts.operations import holds_live_key
+from hived.api import Api
+from hived.config import Settings, split_address
+from hived.daemon.owner import Owner
+from hived.domain.clock import Clock, system_clock
+from hived.domain.errors import StartupError
+from hived.embedding.encoder import Encoder, load_encoder
+from hived.embedding.hub import fetch
+from hived.locations import ADDRESSES_FILE, OWNER_KEY_FILE, local_daemon_link
+from hived.payload.tokens import TokenCounter
+from hived.server.grpc import GrpcServer
+from hived.server.http import HttpServer
+from hived.store.database import Database
+from hived.store.directory import claim, write_private
+from hived.store.duckdb_file import DATABASE_FILE, DuckDbFile
+
+DRAIN_S = 20
+_log = structlog.get_logger()
+
+
+class Daemon:
+    """An async context manager that serves from entry to exit."""
+
+    grpc_address: str
+    http_url: str
+    owner: Owner
+
+    def __init__(self, settings: Settings, *, clock: Clock = system_clock, encoder: Encoder | None = None) -> None:
+        self.settings = settings
+        self._clock = clock
+        self._encoder = encoder
+        self._parts = AsyncExitStack()
+
+    async def __aenter__(self) -> Self:
+        try:
+            await self._start()
+        except BaseException:
+            await self._parts.aclose()
+            raise
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        _log.info("draining")
+        await self._parts.aclose()
+        _log.info("stopped")
+
+    async def _start(self) -> None:
+        settings, parts = self.settings, self._parts
+        parts.enter_context(claim(settings.data_dir))
+        database = _open_store(settings)
+        parts.callback(database.close)
+        encoder = self._encoder or load_encoder(settings.model, settings.device, settings.graph_dir, settings.threads)
+        counter = TokenCounter(_tokenizer_file(settings.tokenizer))
+        self.owner = owner = Owner(settings, database, encoder, counter, self._clock)
+        parts.push_async_callback(owner.close)
+        replica = None
+        if database.shared:
+            from hived.replicas.replica import Replica
+
+            replica = Replica(settings, owner.store, owner.embedder, owner.working_sets, owner.accounts, owner.vaults)
+            await parts.enter_async_context(replica.joined())
+        await owner.accounts.open()
+
+        api = Api(owner.services, owner.accounts, owner.maintenance, replica)
+        http, grpc = HttpServer(api, settings), GrpcServer(api, settings)
+
+        @parts.push_async_callback
+        async def drain() -> None:
+            api.drain()
+            await asyncio.gather(grpc.stop(DRAIN_S), http.stop(DRAIN_S))
+
+        self.http_url = f"{'https' if settings.tls_cert else 'http'}://{_reachable(settings.http, await http.start())}"
+        self.grpc_address = _reachable(settings.grpc, await grpc.start())
+        await owner.start()
+
+        async def report(ready: bool) -> None:
+            (api.open if ready else api.drain)()
+            await grpc.report(serving=ready)
+
+        await report(True)
+        if replica:
+            await parts.enter_async_context(replica.watching(report))
+        parts.enter_context(self._findable())
+        _log.info(
+            "ready", grpc=self.grpc_address, http=self.http_url, device=encoder.device, data_dir=str(settings.data_dir)
+        )
+
+    @contextmanager
+    def _findable(self) -> Iterator[None]:
+        """Tells the commands on this machine where the daemon and its key are."""
+        data_dir, certificate = self.settings.data_dir.absolute(), self.settings.tls_cert
+        addresses = {"grpc": self.grpc_address, "url": self.http_url, "pid": os.getpid()}
+        link = local_daemon_link(split_address(self.grpc_address)[1])
+        with suppress(OSError):  # A full disk or a read-only home is no reason not to serve.
+            write_private(
+                data_dir / ADDRESSES_FILE,
+                json.dumps(addresses | {"tls_cert": certificate and str(certificate.absolute())}),
+            )
+            link.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            link.unlink(missing_ok=True)
+            link.symlink_to(data_dir)
+        try:
+            yield
+        finally:
+            for path in (data_dir / ADDRESSES_FILE, link):
+                with suppress(OSError):
+                    path.unlink()
+
+
+def serve(settings: Settings) -> None:
+    """Runs a daemon as this process's only job, until SIGTERM or SIGINT."""
+    logs.configure(settings.log_level)
+    # The default lets a thread keep the GIL for 5 ms, which is several recalls.
+    sys.setswitchinterval(0.0005)
+    with suppress(asyncio.CancelledError):
+        uvloop.run(_serve(settings))
+
+
+async def _serve(settings: Settings) -> None:
+    loop, task = asyncio.get_running_loop(), asyncio.current_task()
+    assert task is not None
+    for signal_number in (signal.SIGTERM, signal.SIGINT):
+        # A second signal must not cut the drain short.
+        loop.add_signal_handler(signal_number, lambda: task.cancelling() or task.cancel())
+    async with Daemon(settings):
+        gc.freeze()  # Or each full collection would walk every module's objects, for tens of milliseconds.
+        await loop.create_future()
+
+
+def _open_store(settings: Settings) -> Database:
+    file = settings.data_dir / DATABASE_FILE
+    if settings.store is None:
+        return DuckDbFile(file)
+
+    from hived.store.postgres import Postgres  # Only here, or its driver would slow every daemon's start.
+
+    database = Postgres(settings.store.get_secret_value())
+    if file.exists():
+        with database.reading() as sql:
+            moved = holds_live_key(sql, settings.data_dir / OWNER_KEY_FILE)
+        if not moved:
+            database.close()
+            raise StartupError(
+                f"{settings.data_dir} holds a store that is not the one in PostgreSQL. Move it there with "
+                "`hived store move`, or give this replica a --data-dir of its own."
+            )
+        _log.warning("this file is no longer used, and keeps whatever is forgotten: delete it", path=str(file))
+    return database
+
+
+def _tokenizer_file(name_or_path: str) -> Path:
+    return Path(name_or_path) if Path(name_or_path).is_file() else fetch(name_or_path, "tokenizer.json")
+
+
+def _reachable(address: str, port: int) -> str:
+    host = address.rpartition(":")[0]
+    return f"{'127.0.0.1' if host in ('0.0.0.0', '[::]') else host}:{port}"

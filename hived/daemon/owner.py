@@ -1,0 +1,101 @@
+"""The owner's features, wired together, and their background jobs. Owned by the event loop."""
+
+import asyncio
+from functools import partial
+
+from hived.accounts.operations import Accounts
+from hived.api.admin import AdminService
+from hived.api.memories import MemoryService
+from hived.api.replies import make_record
+from hived.api.sessions import SessionService
+from hived.api.vaults import VaultService
+from hived.api.workspaces import WorkspaceService
+from hived.config import MIB, Settings
+from hived.daemon.footprint import Footprint
+from hived.domain.clock import Clock
+from hived.embedding.embedder import Embedder
+from hived.embedding.encoder import Encoder
+from hived.jobs import log_failures, repeat
+from hived.maintenance.maintenance import Maintenance
+from hived.memories.operations import Memories
+from hived.memories.retention import Pruner
+from hived.memories.writer import Writer
+from hived.payload.tokens import TokenCounter
+from hived.recall.calibration import calibrate
+from hived.recall.loader import Loader
+from hived.recall.recaller import Recaller
+from hived.recall.usage import Usage
+from hived.recall.working_sets import WorkingSets
+from hived.runs.operations import Sessions
+from hived.store.database import Database
+from hived.store.transactions import Store
+from hived.vaults.operations import Vaults
+from hived.workspaces.operations import Workspaces
+from hived.workspaces.records import Sharing
+
+
+class Owner:
+    def __init__(
+        self, settings: Settings, database: Database, encoder: Encoder, counter: TokenCounter, clock: Clock
+    ) -> None:
+        self.counter = counter
+        self.calibration = calibration = calibrate(encoder)
+        self.store = store = Store(database)
+        self.embedder = embedder = Embedder(encoder, cache_bytes=settings.cache_mib * MIB, threads=settings.threads)
+        loader = Loader(database, settings.data_dir / "snapshots", encoder, counter, make_record, clock)
+        loader.delete_stray_snapshots()
+        self.working_sets = working_sets = WorkingSets(loader, settings.working_set_mib * MIB)
+        self.writer = writer = Writer(store, clock, embedder.model, working_sets.follow)
+        self.accounts = Accounts(store, settings.data_dir, clock)
+        self.memories = Memories(store, writer, embedder, working_sets, calibration, clock)
+        self.usage = Usage(store, clock)
+        self.recaller = Recaller(store, embedder, working_sets, calibration, counter, make_record, clock, self.usage)
+        self.pruner = Pruner(store, writer, clock, self.usage, self.memories)
+        self.maintenance = Maintenance(settings, store, writer, embedder, working_sets, clock)
+        self.sessions = Sessions(settings, store, self.memories, clock)
+        self.vaults = Vaults(settings, store, embedder, counter, clock, Sharing)
+        self.workspaces = Workspaces(store, self.vaults, clock)
+        self.accounts.on_delete += [self._clear_cache, self.workspaces.drop, self.vaults.drop, working_sets.drop]
+        self.services = (
+            MemoryService(self.memories, self.recaller, clock),
+            AdminService(self.accounts, self.memories, self.pruner, self.maintenance, embedder, clock),
+            SessionService(self.sessions),
+            VaultService(self.vaults, self.recaller, calibration),
+            WorkspaceService(self.workspaces),
+        )
+        self._jobs: list[asyncio.Task[None]] = []
+
+    def _clear_cache(self, org: str) -> None:
+        self.embedder.clear(org)
+
+    async def start(self) -> None:
+        """Returns when it can serve."""
+        await self.maintenance.reembed()
+        await self.vaults.start()
+        self.workspaces.start()
+        self._jobs = [
+            asyncio.create_task(repeat("record use", 30, self.usage.flush)),
+            asyncio.create_task(repeat("snapshot", 30, self.working_sets.save_snapshots)),
+            asyncio.create_task(repeat("shrink", 5, Footprint(self.store.database).shrink)),
+            # Soon after the start, or a daemon that is restarted often would never do it.
+            asyncio.create_task(repeat("tidy", 3_600, partial(self.maintenance.in_turn, self.tidy), first_s=60)),
+        ]
+
+    async def tidy(self) -> None:
+        await self.pruner.prune_all()
+        await self.maintenance.compact_if_due()
+
+    async def close(self) -> None:
+        for job in self._jobs:
+            job.cancel()
+        await asyncio.gather(*self._jobs, return_exceptions=True)
+        with log_failures("record use"):
+            await self.usage.flush()
+        await self.sessions.close()
+        await self.workspaces.close()
+        await self.vaults.close()
+        await self.maintenance.close()
+        await self.writer.close()
+        self.store.close()
+        await self.working_sets.close()
+        self.embedder.close()

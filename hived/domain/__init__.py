@@ -1,0 +1,1 @@
+"""What every feature shares: a memory, a key, masking, errors and the clock. Nothing here does I/O."""

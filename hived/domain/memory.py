@@ -1,0 +1,225 @@
+"""A memory, the filters over memories, and the rules that make either valid."""
+
+import hashlib
+import os
+import re
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import regex
+
+from hived.domain.clock import DAY
+from hived.domain.errors import InvalidArgument
+from hived.domain.masking import mask, mask_pair
+
+KINDS = ("resolution", "command", "context", "learning", "error", "decision", "handoff")
+STATES = ("current", "superseded", "pruned")
+PRUNE_REASONS = ("expired", "unimportant", "unused")
+VERIFICATIONS = ("assumed", "verified")  # Weakest first.
+CRITICAL = 10
+
+MAX_CONTENT_BYTES = 32 * 1024
+MAX_NAME_CHARS = 256
+MAX_METADATA_PAIRS = 32
+MAX_METADATA_BYTES = 8 * 1024
+MAX_BATCH = 1_000
+
+NEVER = 2**63 - 1
+ALWAYS = -NEVER
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+_RUN_OF_MARKS = regex.compile(r"[\p{M}\uff9e\uff9f]{30}")
+_ID = re.compile(r"[\w-]{1,64}", re.ASCII)
+
+
+class Memory(NamedTuple):
+    """One version of a statement. Times are microseconds, UTC. The fields from `id` on are set when it is stored."""
+
+    content: str
+    kind: str = "learning"
+    importance: int = 5
+    agent: str = ""
+    source_ref: str = ""
+    session: str = ""
+    key: str = ""
+    metadata: Mapping[str, str] = {}
+    create_time: int = 0
+    write_time: int = 0
+    expire_time: int = NEVER
+    id: str = ""
+    history_id: str = ""
+    state: str = "current"
+    superseded_by: str = ""
+    prune_time: int = 0
+    prune_reason: str = ""
+    use_time: int = 0
+    serial: int = 0  # Its place in the order first stored. Never changes.
+    written: int = 0  # Its place in the order last stated.
+
+    @property
+    def verification(self) -> str:
+        return self.metadata.get("verification", "")
+
+    @property
+    def statement(self) -> tuple[str, ...]:
+        """What two memories share when they are duplicates."""
+        return normalised("NFC", self.content.strip()), self.kind, self.agent, self.source_ref, self.key
+
+    @property
+    def slot(self) -> tuple[str, ...]:
+        """What no two current memories of an organisation share."""
+        return (self.agent, self.source_ref, self.key) if self.key else self.statement
+
+    def is_recallable(self, now: int) -> bool:
+        return self.state == "current" and self.expire_time > now
+
+
+class Passages(NamedTuple):
+    """A memory's searchable parts: int32 (start, end) pairs into its content, and a float16 vector for each."""
+
+    spans: bytes = b""
+    vectors: bytes = b""
+
+
+class Stored(NamedTuple):
+    memory: Memory
+    passages: Passages
+
+
+class Draft(NamedTuple):
+    """A valid, masked memory that is yet to be stored. Make one with `draft`."""
+
+    memory: Memory
+    masked: tuple[str, ...] = ()
+    supersedes: str = ""
+    request_id: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Filter:
+    """Which memories to list or forget. Each default admits everything."""
+
+    agent: str = ""
+    source_ref: str = ""
+    session: str = ""
+    key: str = ""
+    kinds: tuple[str, ...] = ()
+    min_importance: int = 1
+    max_importance: int = CRITICAL
+    start_time: int = ALWAYS
+    end_time: int = NEVER
+    contains: str = ""
+
+
+def draft(memory: Memory, now: int, *, supersedes: str = "", request_id: str = "") -> Draft:
+    """Checks and masks a memory as its writer gave it."""
+    _check_sizes(memory)
+    one_of("kind", memory.kind, KINDS)
+    in_range("importance", memory.importance, 1, CRITICAL)
+    if "verification" in memory.metadata:
+        one_of("metadata.verification", memory.verification, VERIFICATIONS)
+    if memory.importance == CRITICAL and memory.expire_time != NEVER:
+        raise InvalidArgument("expire_time: importance 10 never expires. Remove the expiry, or lower the importance.")
+    for field in ("create_time", "write_time", "prune_time"):
+        if getattr(memory, field) > now + DAY:
+            raise InvalidArgument(f"{field}: is more than a day in the future. Give the time it happened, or none.")
+
+    found: dict[str, None] = {}
+
+    def kept(result: tuple[str, tuple[str, ...]]) -> str:
+        found.update(dict.fromkeys(result[1]))
+        return result[0]
+
+    names = {
+        field: kept(_masked_name(field, value))
+        for field in ("agent", "source_ref", "session", "key")
+        if (value := getattr(memory, field))
+    }
+    memory = memory._replace(
+        content=kept(mask(memory.content)),
+        metadata={kept(mask(label)): kept(mask_pair(label, value)) for label, value in sorted(memory.metadata.items())},
+        **names,  # type: ignore[arg-type]
+    )
+    if found:
+        _check_sizes(memory)  # A marker can be longer than what it hides, and what is stored must import again.
+    return Draft(memory, tuple(found), supersedes and identifier("supersedes", supersedes), request_name(request_id))
+
+
+def _check_sizes(memory: Memory) -> None:
+    text("content", memory.content, MAX_CONTENT_BYTES, "Store a short statement, or split it.")
+    if not metadata_fits(memory.metadata):
+        raise InvalidArgument(
+            f"metadata: the limit is {MAX_METADATA_PAIRS} pairs and {MAX_METADATA_BYTES:,} bytes. Send less."
+        )
+
+
+def metadata_fits(metadata: Mapping[str, str]) -> bool:
+    return len(metadata) <= MAX_METADATA_PAIRS and (
+        sum(len(f"{label}{value}".encode()) for label, value in metadata.items()) <= MAX_METADATA_BYTES
+    )
+
+
+def text(field: str, value: str, max_bytes: int, remedy: str) -> str:
+    if not value or value.isspace():
+        raise InvalidArgument(f"{field}: is empty. Give some text.")
+    if len(value) > max_bytes or len(value.encode()) > max_bytes:
+        raise InvalidArgument(f"{field}: is longer than the limit of {max_bytes:,} bytes. {remedy}")
+    return value
+
+
+def name(field: str, value: str) -> str:
+    """An agent, project, session or key as it is stored, so that a filter matches what a write gave."""
+    return value and _masked_name(field, value)[0]
+
+
+def _masked_name(field: str, value: str) -> tuple[str, tuple[str, ...]]:
+    if len(value) <= MAX_NAME_CHARS and not _CONTROL.search(value):
+        # Composed, because macOS and some keyboards spell the same name with combining accents.
+        masked, found = mask(unicodedata.normalize("NFC", value))
+        if len(masked) <= MAX_NAME_CHARS:
+            return masked, found
+    raise InvalidArgument(f"{field}: must be one line of at most {MAX_NAME_CHARS} characters.")
+
+
+def normalised(form: Literal["NFC", "NFKC"], value: str) -> str:
+    """For comparing. Sorting a run of accents costs the square of its length, so a joiner cuts any that is absurd."""
+    return value if value.isascii() else unicodedata.normalize(form, _RUN_OF_MARKS.sub("\\g<0>\u034f", value))
+
+
+def request_name(request_id: str) -> str:
+    if len(request_id) > MAX_NAME_CHARS:
+        raise InvalidArgument(f"request_id: must be at most {MAX_NAME_CHARS} characters. A UUID will do.")
+    return request_id
+
+
+def identifier(field: str, value: str) -> str:
+    if not _ID.fullmatch(value):
+        raise InvalidArgument(f"{field}: is not an id. An id is 1 to 64 letters, digits, hyphens or underscores.")
+    return value
+
+
+def one_of(field: str, value: str, allowed: tuple[str, ...]) -> str:
+    if value not in allowed:
+        # A value in the wrong field may be content or a secret, so only a plain word is repeated.
+        got = f"{value!r} is not" if len(value) <= 24 and value.replace("_", "").isalpha() else "must be"
+        raise InvalidArgument(f"{field}: {got} one of {', '.join(allowed)}.")
+    return value
+
+
+def in_range(field: str, value: int, low: int, high: int) -> int:
+    if not low <= value <= high:
+        raise InvalidArgument(f"{field}: expected {low:,} to {high:,}; got {value:,}.")
+    return value
+
+
+def new_id(now: int) -> str:
+    """A version 7 UUID. Ids of one period sort together, which lets the store skip most blocks in a look-up."""
+    stamp, noise = f"{now // 1_000 % 2**48:012x}", os.urandom(10).hex()
+    return f"{stamp[:8]}-{stamp[8:]}-7{noise[:3]}-{'89ab'[int(noise[3], 16) % 4]}{noise[4:7]}-{noise[7:19]}"
+
+
+def digest(*parts: str) -> int:
+    """A stable 63-bit hash. It is stored, so it cannot change within a format version."""
+    return int.from_bytes(hashlib.blake2b("\0".join(parts).encode(), digest_size=8).digest()) >> 1

@@ -1,1 +1,0 @@
-"""Vaults at work: their lists, refreshing, indexing, and the section that they add to a context."""

@@ -1,1 +1,0 @@
-"""Workspaces at work: keeping a vault list in step with its relay."""

@@ -1,0 +1,142 @@
+"""Group commit. Writes that wait together share one transaction, on the one thread that changes memories.
+
+There is no timer: a write that finds the writer idle goes at once. A write is acknowledged once it is durable and its
+organisation's working set has followed, and both happen even if its caller has gone.
+"""
+
+import asyncio
+from collections import deque
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
+from typing import Any, TypeVar
+
+from hived import metrics
+from hived.domain.clock import Clock
+from hived.domain.errors import HivedError, Overloaded
+from hived.domain.memory import MAX_BATCH, Draft
+from hived.memories.ledger import Ledger
+from hived.store.database import Sql
+from hived.store.transactions import Store
+
+Result = TypeVar("Result")
+
+MAX_WAITING_MEMORIES = 20_000
+
+
+@dataclass
+class _Write:
+    org: str
+    act: Callable[[Ledger], Any]
+    drafts: Sequence[Draft]
+    request_id: str
+    done: asyncio.Future[Any]
+
+    @property
+    def size(self) -> int:
+        return len(self.drafts) or 1
+
+
+class Writer:
+    def __init__(self, store: Store, clock: Clock, model: int, follow: Callable[[str], Awaitable[None]]) -> None:
+        self._store = store
+        self._clock = clock
+        self._model = model
+        self._follow = follow
+        self._queue: deque[_Write] = deque()
+        self._waiting = 0
+        self._committing = False
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    async def write(
+        self, org: str, act: Callable[[Ledger], Result], drafts: Sequence[Draft] = (), request_id: str = ""
+    ) -> Result:
+        """Runs `act` in a transaction.
+
+        An act that names the `drafts` that it stores may share its transaction, and must change things only through the
+        ledger. Any other has a transaction to itself, and may run SQL.
+        """
+        write = _Write(org, act, drafts, request_id, asyncio.get_running_loop().create_future())
+        if self._waiting + write.size > MAX_WAITING_MEMORIES:
+            raise Overloaded("Too many writes are waiting. Send this one again shortly.", retry_after_s=0.5)
+        self._queue.append(write)
+        self._count(write.size)
+        if not self._committing:
+            self._committing = True
+            self._spawn(self._commit_all())
+        result: Result = await write.done
+        return result
+
+    async def close(self) -> None:
+        while self._tasks:
+            await asyncio.wait(self._tasks)
+
+    async def _commit_all(self) -> None:
+        while self._queue:
+            group = self._next_group()
+            metrics.BATCH_SIZE.labels("writes").observe(len(group))
+            try:
+                outcomes = await self._store.on_writer_thread(partial(self._commit, group))
+            except Exception as error:  # noqa: BLE001
+                outcomes = [error] * len(group)
+            # Each organisation follows by itself, so that one that is loading holds up no other.
+            for org, pairs in groupby(zip(group, outcomes, strict=True), lambda pair: pair[0].org):
+                self._spawn(self._acknowledge(org, list(pairs)))
+        self._committing = False
+
+    def _next_group(self) -> list[_Write]:
+        group = [self._queue.popleft()]
+        size = group[0].size
+        while self._queue and group[0].drafts and self._queue[0].drafts and size + self._queue[0].size <= MAX_BATCH:
+            group.append(self._queue.popleft())
+            size += group[-1].size
+        self._count(-size)
+        return sorted(group, key=lambda write: write.org)
+
+    def _commit(self, group: list[_Write]) -> list[Any]:
+        orgs = {write.org for write in group}
+        with metrics.STAGE_SECONDS.labels("commit").time(), self._store.database.writing(orgs) as sql:
+            now = self._clock()
+            return [
+                outcome
+                for org, writes in groupby(group, lambda write: write.org)
+                for outcome in self._apply(sql, org, list(writes), now)
+            ]
+
+    def _apply(self, sql: Sql, org: str, writes: list[_Write], now: int) -> list[Any]:
+        try:
+            ledger = Ledger(sql, org, now, self._model)
+        except HivedError as error:  # The organisation has just been deleted.
+            return [error] * len(writes)
+        ledger.prefetch_for([new for write in writes for new in write.drafts], [write.request_id for write in writes])
+        outcomes = []
+        for write in writes:
+            try:
+                with ledger.all_or_nothing():
+                    outcomes.append(write.act(ledger))
+            except HivedError as error:
+                outcomes.append(error)
+        if not all(isinstance(outcome, HivedError) for outcome in outcomes):
+            ledger.flush()
+        return outcomes
+
+    async def _acknowledge(self, org: str, outcomes: list[tuple[_Write, Any]]) -> None:
+        # Also after a failure: a commit can be durable and still fail, in the checkpoint that follows it.
+        await self._follow(org)
+        for write, outcome in outcomes:
+            if write.done.cancelled():
+                continue
+            if isinstance(outcome, Exception):
+                write.done.set_exception(outcome)
+            else:
+                write.done.set_result(outcome)
+
+    def _count(self, memories: int) -> None:
+        self._waiting += memories
+        metrics.QUEUE_DEPTH.labels("writes").set(self._waiting)
+
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)

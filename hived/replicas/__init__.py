@@ -1,0 +1,1 @@
+"""What a daemon does because others share its store."""

@@ -1,0 +1,205 @@
+"""What a daemon does because others share its store. Owned by the event loop.
+
+No call is answered before PostgreSQL has confirmed its key and given its organisation's change numbers. So whatever
+any replica acknowledged before the call began holds for it, and a replica that is cut off answers nothing.
+"""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from functools import partial
+from typing import Any, TypeVar
+
+import structlog
+
+from hived.accounts.operations import Accounts, hash_of, unknown_key
+from hived.config import Settings
+from hived.domain.accounts import Key
+from hived.domain.errors import HivedError, StartupError, Unavailable
+from hived.embedding.embedder import Embedder
+from hived.jobs import log_failures, repeat
+from hived.recall.working_sets import WorkingSets, news
+from hived.store import accounts, memories, vectors
+from hived.store.database import Sql
+from hived.store.directory import write_private
+from hived.store.postgres import Postgres, is_served
+from hived.store.pulse import Pulse, Reading, Standing
+from hived.store.transactions import Store
+from hived.vaults.operations import Vaults
+
+Result = TypeVar("Result")
+
+HEARTBEAT_S = 1.0
+SILENCE_S = 10.0
+# In the data directory: the number of the last compaction whose forgotten text has left this replica's snapshots.
+_SCRUBBED_FILE = "scrubbed"
+_log = structlog.get_logger()
+
+
+@asynccontextmanager
+async def _running(job: Coroutine[Any, Any, None]) -> AsyncIterator[None]:
+    task = asyncio.create_task(job)
+    try:
+        yield
+    finally:
+        task.cancel()
+        await asyncio.wait([task])
+
+
+class Replica:
+    def __init__(
+        self,
+        settings: Settings,
+        store: Store,
+        embedder: Embedder,
+        working_sets: WorkingSets,
+        its_accounts: Accounts,
+        vaults: Vaults,
+    ) -> None:
+        assert isinstance(store.database, Postgres)
+        self._settings = settings
+        self._store = store
+        self._database = store.database
+        self._encoder = embedder.encoder
+        self._working_sets = working_sets
+        self._accounts = its_accounts
+        self._vaults = vaults
+        self._keys: dict[str, Key] = {}  # By hash. A key never changes, but any of these may have been revoked.
+        self._pulse: Pulse
+
+    @asynccontextmanager
+    async def joined(self) -> AsyncIterator[None]:
+        """Refuses to join a store that is for another model."""
+        if await self._store.read(vectors.fingerprint) != self._encoder.fingerprint:
+            await self._store.transact(self._claim_model)
+        self._pulse = await self._connect()
+        try:
+            await self._follow()
+            async with _running(repeat("follow", HEARTBEAT_S, self._follow)):
+                yield
+        finally:
+            self._pulse.close()
+
+    async def identify(self, authorization: str | None, *, confirmed: bool) -> Key:
+        secret_hash = hash_of(authorization)
+        if confirmed or secret_hash not in self._keys:
+            standing = await self._heed(self._pulse.ask(secret_hash), secret_hash)
+            await self._vaults.follow(standing.org, standing.vault_change)
+        key = self._keys.get(secret_hash) or await self._store.read(lambda sql: accounts.live_key(sql, secret_hash))
+        if key is None:
+            raise unknown_key()
+        self._keys[secret_hash] = key
+        return key
+
+    async def while_confirming(self, authorization: str | None, recall: Awaitable[Result]) -> Result:
+        """Lets a recall embed its question while PostgreSQL answers. It waits when it asks for its working set."""
+        secret_hash = hash_of(authorization)
+        confirm = partial(self._heed, self._pulse.ask(secret_hash), secret_hash)
+        token = news.set(confirm)
+        try:
+            return await recall
+        except HivedError:
+            await confirm()  # A revoked key is told that, whatever else is wrong.
+            raise
+        finally:
+            news.reset(token)
+
+    def watching(self, report: Callable[[bool], Awaitable[None]]) -> AbstractAsyncContextManager[None]:
+        """Meanwhile it reconnects after each loss of PostgreSQL, and reports whether it can serve."""
+
+        async def watch() -> None:
+            while True:
+                await self._until_silent()
+                _log.error("lost PostgreSQL")
+                await report(False)
+                await self._reconnect()
+                _log.info("PostgreSQL is back")
+                await report(True)
+
+        return _running(watch())
+
+    async def _follow(self) -> None:
+        """Keeps what is loaded up to date between calls, and lets go of what other replicas have erased."""
+        vaults = self._vaults
+        if self._pulse.closed.is_set():
+            return
+        held = {*self._working_sets.loaded, *vaults.shelves}
+        changes, compaction = await self._store.read(
+            lambda sql: (accounts.changes(sql, held), memories.last_compaction(sql))
+        )
+        for org in held - changes.keys():
+            await self._accounts.unload(org)
+        await self._scrub(*compaction)
+        for org, change in changes.items():
+            await self._working_sets.follow(org, change)
+
+    async def _heed(self, reading: Reading, secret_hash: str) -> Standing:
+        if (standing := await reading.standing(secret_hash)) is None:
+            self._keys.pop(secret_hash, None)
+            raise unknown_key()
+        self._working_sets.expect(standing.org, standing.change)
+        return standing
+
+    async def _scrub(self, compaction: int, orgs: list[str]) -> None:
+        scrubbed = 0
+        marker = self._settings.data_dir / _SCRUBBED_FILE
+        with suppress(FileNotFoundError, ValueError):
+            scrubbed = int(marker.read_text())
+        if compaction == scrubbed:
+            return
+        if compaction != scrubbed + 1:  # It has missed one, and which organisations that was for.
+            orgs = [org.id for org in await self._store.read(accounts.orgs)]
+        for org in orgs:
+            await self._working_sets.scrub(org)
+        await self._working_sets.delete_stray_snapshots()
+        await asyncio.to_thread(write_private, marker, str(compaction))
+
+    async def _until_silent(self) -> None:
+        pulse = self._pulse
+        with suppress(TimeoutError, Unavailable):
+            while True:
+                await asyncio.wait_for(pulse.ask("0").standing("0"), SILENCE_S)
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(pulse.closed.wait(), HEARTBEAT_S)
+        pulse.close()
+
+    async def _reconnect(self) -> None:
+        while True:
+            with log_failures("reconnect"):
+                async with asyncio.timeout(2 * SILENCE_S):
+                    pulse = await self._connect(again=True)
+                if pulse.server_run != self._pulse.server_run:
+                    # A standby or a restored server may lack commits, and will give their numbers to others.
+                    self._working_sets.distrust()
+                self._pulse = pulse
+                return
+            await asyncio.sleep(HEARTBEAT_S)
+
+    async def _connect(self, *, again: bool = False) -> Pulse:
+        pulse = await Pulse.connect(self._database.conninfo)
+        try:
+            if again:
+                await asyncio.to_thread(self._database.reconnect)
+            # Only now can the model no longer change.
+            await self._store.read(self._check_model)
+        except BaseException:
+            pulse.close()
+            raise
+        return pulse
+
+    def _claim_model(self, sql: Sql) -> None:
+        if (held := vectors.fingerprint(sql)) == self._encoder.fingerprint:
+            return
+        if held and not self._settings.change_model:
+            self._check_model(sql)
+        if is_served(sql):
+            raise StartupError("Replicas with the store's model are running. Stop them all before --change-model.")
+        vectors.adopt_model(sql, self._encoder.name, self._encoder.fingerprint)
+
+    def _check_model(self, sql: Sql) -> None:
+        if vectors.fingerprint(sql) != self._encoder.fingerprint:
+            raise StartupError(
+                f"The store's vectors are from the model {vectors.model_name(sql)}, and this replica's model, "
+                f"{self._encoder.name}, is another or another revision. Give it the same --model. To embed every "
+                "memory again instead, stop all replicas and start one with --change-model."
+            )

@@ -1,0 +1,71 @@
+"""All the work on a run that needs no network, from its messages to its findings. Pure."""
+
+from array import array
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from google.protobuf.struct_pb2 import Struct, Value
+
+from hived.domain.memory import MAX_BATCH
+from hived.runs import fixes, grounding, rules, run
+from hived.runs.findings import Finding, best
+from hived.runs.grounding import Brief
+
+MAX_BRIEFS = 16
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    findings: list[Finding]  # By the rules, the most important first.
+    omitted: int  # Findings past the most that one run may store.
+    briefs: list[Brief]  # The first problems, for a model.
+    unbriefed: list[Finding]  # The rules' findings for the other problems.
+    masked: tuple[str, ...]
+    marks: Sequence[int]  # A digest of the run up to each message.
+    name: str  # The same for a run and for a longer version of it.
+
+
+def read(messages: Iterable[Mapping[str, Any]], *, for_model: bool = False) -> Reading:
+    whole = run.read(messages)
+    findings: list[Finding] = []
+    unbriefed: list[Finding] = []
+    briefs: list[Brief] = []
+    for problem in whole.problems:
+        outcome = fixes.outcome(problem)
+        findings += (found := rules.extract(whole, problem, outcome))
+        if for_model and len(briefs) < MAX_BRIEFS and (problem.steps or problem.talk):
+            briefs.append(grounding.brief(whole, problem, outcome, found))
+        elif for_model:
+            unbriefed += found
+    distinct = best(findings, len(findings))
+    # Runs of one harness share their prompts. They part by the first result.
+    opening = next((step.result_number for problem in whole.problems for step in problem.steps), 0)
+    opening = opening or next((problem.ask.number for problem in whole.problems), 1)
+    name = f"run-{whole.marks[opening - 1]:016x}"
+    omitted = max(0, len(distinct) - MAX_BATCH)
+    marks = array("Q", whole.marks)
+    return Reading(distinct[:MAX_BATCH], omitted, briefs, best(unbriefed, MAX_BATCH), tuple(whole.masked), marks, name)
+
+
+def decode(message: bytes) -> dict[str, Any]:
+    """A serialised Struct. Protobuf's own conversion is slower, and refuses a NaN."""
+    return _mapping(Struct.FromString(message))
+
+
+def _mapping(struct: Struct) -> dict[str, Any]:
+    return {name: _value(value) for name, value in struct.fields.items()}
+
+
+def _value(value: Value) -> Any:
+    match value.WhichOneof("kind"):
+        case "struct_value":
+            return _mapping(value.struct_value)
+        case "list_value":
+            return [_value(item) for item in value.list_value.values]
+        case "number_value":
+            return int(number) if (number := value.number_value).is_integer() and abs(number) < 2**53 else number
+        case "null_value" | None:
+            return None
+        case kind:
+            return getattr(value, kind)

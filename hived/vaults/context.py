@@ -1,0 +1,95 @@
+"""The `[Reference vaults]` section of a context. Runs on the event loop, and never waits for a fetch."""
+
+import asyncio
+from collections.abc import Sequence
+
+from hived.index.column import Array
+from hived.index.relevance import Calibration
+from hived.payload.packer import Packer
+from hived.recall.question import Question, windows
+from hived.vaults import refresh, section
+from hived.vaults.shelf import Section, Shelf, Vault, is_running
+
+_MAX_SECTIONS = 64
+_LOAD_WAIT_S = 5.0
+
+
+async def reference(
+    shelf: Shelf | None, question: Question, vault_budget: int | None, calibration: Calibration
+) -> Section:
+    if shelf is None or not shelf.entitled(question.agent):
+        return Section()
+    if vault_budget is None:
+        return await _openings(shelf, question.agent)
+    texts = windows(question.text)
+    # The recall before this has left them in the cache.
+    vectors = await shelf.embedder.questions(shelf.org, texts)
+    return await _passages(shelf, question.agent, texts, vectors, vault_budget, calibration)
+
+
+async def _openings(shelf: Shelf, agent: str) -> Section:
+    """The start of each of the agent's first sources."""
+    entitled = _entitled(shelf, agent)
+    shown, sections = tuple(entitled[: section.MAX_SOURCES]), shelf.sections
+    if (written := sections.get(shown)) is None:
+        text = section.section(
+            section.source_entry(vault.source.label, vault.cached.opening)
+            if vault.cached
+            else section.unavailable_entry(vault.source.label)
+            for vault in shown
+        )
+        written = Section(text, await asyncio.to_thread(shelf.counter.count, text), len(shown))
+        if len(sections) >= _MAX_SECTIONS:
+            sections.clear()
+        sections[shown] = written
+    return written._replace(omitted=len(entitled) - len(shown))
+
+
+async def _passages(
+    shelf: Shelf, agent: str, texts: Sequence[str], vectors: Array, budget: int, calibration: Calibration
+) -> Section:
+    """The passages that best answer a question, from all of the agent's sources. The heading counts in the budget."""
+    shelf.searched = True
+    await _load(shelf, _entitled(shelf, agent))
+    entitled = shelf.entitled(agent)
+    counter, index = shelf.counter, shelf.loaded_index()
+    # An item is a row of the index, a source that could not be searched whole, or None for the heading.
+    packer: Packer[int | Vault | None] = Packer(counter, budget)
+    packer.offer([(None, counter.count(section.HEADING))])
+    if not packer.chosen:
+        return Section(omitted=len(entitled))
+    packer.offer(index.search((vault.source.id for vault in entitled), texts, vectors, calibration))
+    notes = {vault: _note(vault) for vault in entitled if not refresh.is_indexed(shelf, vault)}
+    packer.offer((vault, counter.count(note)) for vault, note in notes.items())
+
+    def vault_of(item: int | Vault) -> Vault:
+        return item if isinstance(item, Vault) else shelf.vaults[index[item][0]]
+
+    def entry(item: int | Vault | None) -> str:
+        if isinstance(item, int):
+            return section.passage_entry(vault_of(item).source.label, index[item][1])
+        return notes[item] if item else section.HEADING
+
+    items, text, tokens = packer.finish(entry)
+    attached = len({vault_of(item) for item in items if item is not None})
+    return Section(text, tokens, attached, len(entitled) - attached) if attached else Section(omitted=len(entitled))
+
+
+def _entitled(shelf: Shelf, agent: str) -> list[Vault]:
+    """Also starts another fetch of each one whose failure is no longer fresh."""
+    entitled, now = shelf.entitled(agent), shelf.clock()
+    for vault in entitled:
+        if (vault.error or not vault.cached) and not vault.is_resting(now):
+            refresh.refresh(shelf, vault)
+    return entitled
+
+
+async def _load(shelf: Shelf, entitled: list[Vault]) -> None:
+    """Waits for the passages that only need reading from the store, and not for those that need embedding."""
+    behind = [vault for vault in entitled if not refresh.is_indexed(shelf, vault) and shelf.is_embedded(vault)]
+    if behind:
+        await asyncio.wait([refresh.index(shelf, vault) for vault in behind], timeout=_LOAD_WAIT_S)
+
+
+def _note(vault: Vault) -> str:
+    return (section.indexing_entry if is_running(vault.indexing) else section.unavailable_entry)(vault.source.label)

@@ -1,0 +1,200 @@
+"""Every organisation's vaults: the operations on a list, and the hourly refresh. Owned by the event loop."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol, TypeVar
+
+from hived.config import Settings
+from hived.domain.clock import Clock
+from hived.domain.memory import name, new_id
+from hived.embedding.embedder import Embedder
+from hived.jobs import repeat
+from hived.payload.tokens import TokenCounter
+from hived.store import accounts
+from hived.store.transactions import Store
+from hived.vaults import tables as table
+from hived.vaults.access import Access, Rules
+from hived.vaults.records import Records, no_such_vault, targets
+from hived.vaults.refresh import refresh
+from hived.vaults.shelf import Shelf, Vault
+from hived.vaults.source import Event, Source, Status
+from hived.vaults.sources import kinds
+from hived.vaults.tables import Cached
+
+T = TypeVar("T")
+
+ADD_WAIT_S = 20.0
+PREVIEW_INDEX_WAIT_S = 5.0
+REFRESH_INTERVAL_S = 3600.0
+_ORGS_REFRESHED_AT_ONCE = 4
+
+
+class Report(NamedTuple):
+    """A vault as a caller sees it."""
+
+    source: Source
+    status: Status
+    error: str
+    cached: Cached | None
+
+
+class ListEditor(Protocol):
+    """Makes a caller's change to a list, within its transaction. A workspace's editor also tells the other members."""
+
+    def add(self, source: Source, actor: str, local: bool) -> Source: ...
+
+    def retarget(self, source_id: str, agents: tuple[str, ...], actor: str) -> None: ...
+
+    def remove(self, source_id: str, actor: str) -> None: ...
+
+
+class Vaults:
+    def __init__(
+        self,
+        settings: Settings,
+        store: Store,
+        embedder: Embedder,
+        counter: TokenCounter,
+        clock: Clock,
+        editor: Callable[[Records], ListEditor],
+    ) -> None:
+        self._store = store
+        self._embedder = embedder
+        self._counter = counter
+        self._clock = clock
+        self._editor = editor
+        self._rules = Rules(settings)
+        # Splitting a large folder takes seconds, on threads that the store's readers need too.
+        self._heavy_slots = asyncio.Semaphore(2)
+        self._hourly: asyncio.Task[None] | None = None
+        self.shelves: dict[str, Shelf] = {}
+        self.on_change: list[Callable[[str], object]] = []  # Told of each change that a caller makes to a list.
+
+    async def start(self) -> None:
+        """Loads every list, and starts checking the sources again in the background."""
+        for org in await self._store.read(table.orgs_with_sources):
+            await self._load(org)
+        self._hourly = asyncio.create_task(repeat("refresh vaults", REFRESH_INTERVAL_S, self.refresh_all, first_s=0))
+
+    async def close(self) -> None:
+        tasks = [task for shelf in self.shelves.values() for task in shelf.close()]
+        if self._hourly and self._hourly.cancel():
+            tasks.append(self._hourly)
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+    def drop(self, org: str) -> None:
+        """Lets go of a deleted organisation, whose rows have gone with it."""
+        if shelf := self.shelves.pop(org, None):
+            shelf.close()
+
+    async def follow(self, org: str, change: int) -> None:
+        """Takes in what other replicas have done to the organisation's vaults, up to that change."""
+        if shelf := self.shelves.get(org) or (await self._load(org) if change else None):
+            await shelf.catch_up(change)
+
+    def listed(self, org: str) -> list[Report]:
+        shelf = self.shelves.get(org)
+        return [_report(shelf, vault) for vault in shelf.vaults.values()] if shelf else []
+
+    async def add(
+        self,
+        org: str,
+        actor: str,
+        *,
+        kind: str,
+        reference: str,
+        base_url: str,
+        label: str,
+        agents: Sequence[str],
+        local: bool,
+    ) -> Report:
+        deadline = asyncio.get_running_loop().time() + ADD_WAIT_S
+        shelf = await self._loaded(org)
+        pointer = kinds.locate(kind, reference, base_url, shelf.access)
+        now = self._clock()
+        source = Source(new_id(now), pointer, name("label", label.strip()), targets(agents), now)
+        await kinds.admit(pointer, shelf.access)
+        source = await self._change(shelf, lambda editor: editor.add(source, actor, local))
+        vault = shelf.vault(source.id)
+        await _settle(refresh(shelf, vault), deadline)
+        await _settle(vault.indexing, deadline)
+        return _report(shelf, vault)
+
+    async def preview(self, org: str, source_id: str) -> Report:
+        shelf = self._shelf(org)
+        vault = shelf.vault(source_id)
+        await asyncio.wait([refresh(shelf, vault)])
+        await _settle(vault.indexing, asyncio.get_running_loop().time() + PREVIEW_INDEX_WAIT_S)
+        return _report(shelf, shelf.vault(source_id))
+
+    async def retarget(self, org: str, actor: str, source_id: str, agents: Sequence[str]) -> Report:
+        shelf, names = self._shelf(org), targets(agents)
+        await self._change(shelf, lambda editor: editor.retarget(source_id, names, actor))
+        return _report(shelf, shelf.vault(source_id))
+
+    async def remove(self, org: str, actor: str, source_id: str) -> Report:
+        shelf = self._shelf(org)
+        report = _report(shelf, shelf.vault(source_id))
+        await self._change(shelf, lambda editor: editor.remove(source_id, actor))
+        return report
+
+    async def receive(self, org: str, work: Callable[[Records], T]) -> T:
+        """Commits a change that comes from a workspace, and starts fetching what it adds."""
+        shelf = await self._loaded(org)
+        before = set(shelf.vaults)
+        result = await shelf.change(work)
+        for source_id in shelf.vaults.keys() - before:
+            refresh(shelf, shelf.vaults[source_id])
+        return result
+
+    async def access(self, org: str) -> Access:
+        return (await self._loaded(org)).access
+
+    async def events(self, org: str, before: int, limit: int) -> list[Event]:
+        """The latest first."""
+        return await self._store.read(lambda sql: Records(sql, org, self._clock()).events(before, limit))
+
+    async def refresh_all(self) -> None:
+        """Fetches every source again, and unloads the indexes that nobody has searched since the last time."""
+        waiting = iter(list(self.shelves.values()))
+
+        async def work() -> None:
+            for shelf in waiting:
+                shelf.unload_if(not shelf.searched)
+                shelf.searched = False
+                if fetches := [refresh(shelf, vault) for vault in await shelf.due()]:
+                    await asyncio.wait(fetches)
+
+        await asyncio.gather(*(work() for _ in range(_ORGS_REFRESHED_AT_ONCE)))
+
+    async def _change(self, shelf: Shelf, work: Callable[[ListEditor], T]) -> T:
+        result = await shelf.change(lambda records: work(self._editor(records)))
+        for hook in self.on_change:
+            hook(shelf.org)
+        return result
+
+    async def _loaded(self, org: str) -> Shelf:
+        return self.shelves.get(org) or await self._load(org)
+
+    async def _load(self, org: str) -> Shelf:
+        access = self._rules.access((await self._store.read(lambda sql: accounts.org(sql, org))).name)
+        shelf = self.shelves.setdefault(
+            org, Shelf(org, access, self._store, self._embedder, self._counter, self._clock, self._heavy_slots)
+        )
+        await shelf.change(lambda records: records.erase_disallowed(access))
+        return shelf
+
+    def _shelf(self, org: str) -> Shelf:
+        if org not in self.shelves:
+            raise no_such_vault()
+        return self.shelves[org]
+
+
+def _report(shelf: Shelf, vault: Vault) -> Report:
+    return Report(vault.source, shelf.status(vault), vault.error, vault.cached)
+
+
+async def _settle(task: asyncio.Task[None] | None, deadline: float) -> None:
+    """Waits for background work, which goes on past the deadline."""
+    if task:
+        await asyncio.wait([task], timeout=deadline - asyncio.get_running_loop().time())

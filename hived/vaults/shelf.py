@@ -1,0 +1,213 @@
+"""One organisation's vaults as they stand in memory: the list, and each source's status. Owned by the event loop.
+
+The store is the truth. Every change ends by reading the list back in its own transaction, and the shelf follows that.
+"""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeVar
+
+import structlog
+
+from hived import metrics
+from hived.domain.clock import HOUR, SECOND, Clock
+from hived.domain.errors import HivedError
+from hived.embedding.embedder import Embedder
+from hived.logs import describe
+from hived.payload.tokens import TokenCounter
+from hived.store import accounts
+from hived.store.database import Sql
+from hived.store.transactions import Store
+from hived.vaults.access import Access
+from hived.vaults.index import VaultIndex
+from hived.vaults.records import Listing, Records, no_such_vault
+from hived.vaults.source import FetchFailed, Source, Status
+from hived.vaults.tables import Cached
+
+T = TypeVar("T")
+
+FIRST_RETRY = 60 * SECOND
+MAX_FETCHES = 8
+
+_log = structlog.get_logger()
+
+
+class Section(NamedTuple):
+    text: str = ""
+    tokens: int = 0
+    attached: int = 0
+    omitted: int = 0
+
+
+@dataclass(eq=False)
+class Vault:
+    """A source, with what is known of its text."""
+
+    source: Source
+    cached: Cached | None = None
+    error: str = ""
+    failures: int = 0
+    retry_time: int = 0
+    fetching: asyncio.Task[None] | None = None
+    indexing: asyncio.Task[None] | None = None
+
+    def fail(self, error: str, now: int) -> None:
+        """Retries slow down, so that a wrong reference cannot use up a host's rate limit."""
+        self.error, self.retry_time = error, now + min(FIRST_RETRY << self.failures, HOUR)
+        self.failures += 1
+
+    def is_resting(self, now: int) -> bool:
+        return bool(self.error) and now < self.retry_time
+
+
+class Shelf:
+    def __init__(
+        self,
+        org: str,
+        access: Access,
+        store: Store,
+        embedder: Embedder,
+        counter: TokenCounter,
+        clock: Clock,
+        heavy_slots: asyncio.Semaphore,
+    ) -> None:
+        self.org, self.access = org, access
+        self.store, self.embedder, self.counter, self.clock = store, embedder, counter, clock
+        self.heavy_slots = heavy_slots  # Shared by every shelf.
+        self.vaults: dict[str, Vault] = {}  # In the order added.
+        self.index: VaultIndex | None = None
+        self.searched = False  # Since the last hourly pass.
+        self.linking: asyncio.Task[None] | None = None
+        self.sections: dict[tuple[Vault, ...], Section] = {}
+        self.fetch_slots = asyncio.Semaphore(MAX_FETCHES)
+        self._change = 0
+        self._changing = asyncio.Lock()
+        self._tasks: set[asyncio.Task[Any]] = set()
+
+    def vault(self, source_id: str) -> Vault:
+        if source_id not in self.vaults:
+            raise no_such_vault()
+        return self.vaults[source_id]
+
+    def entitled(self, agent: str) -> list[Vault]:
+        """In the order added. A place that was added twice, for different agents, counts once."""
+        found: dict[object, Vault] = {}
+        for vault in self.vaults.values():
+            if vault.source.reaches(agent):
+                found.setdefault(vault.source.pointer, vault)
+        return list(found.values())
+
+    def is_embedded(self, vault: Vault) -> bool:
+        return vault.cached is not None and vault.cached.model == self.embedder.model
+
+    def status(self, vault: Vault) -> Status:
+        if vault.error:
+            return "stale" if vault.cached else "unavailable"
+        return "ready" if self.is_embedded(vault) else "pending"
+
+    async def change(self, work: Callable[[Records], T]) -> T:
+        """Commits `work` and follows it, even if the caller gives up in between."""
+
+        def run(sql: Sql) -> tuple[T, Listing, int]:
+            records = Records(sql, self.org, self.clock())
+            before, result, after = records.listing(), work(records), records.listing()
+            if after != before:
+                accounts.note_vault_change(sql, self.org)
+            return result, after, accounts.vault_change(sql, self.org)
+
+        async def commit_and_follow() -> T:
+            async with self._changing:
+                result, listing, self._change = await self.store.transact(run, self.org)
+                self._follow(listing)
+            return result
+
+        return await asyncio.shield(self._start(commit_and_follow()))
+
+    async def catch_up(self, change: int) -> None:
+        """Follows other replicas, given the number of the latest change to the organisation's vaults."""
+
+        def read(sql: Sql) -> tuple[Listing, int]:
+            return Records(sql, self.org, self.clock()).listing(), accounts.vault_change(sql, self.org)
+
+        if change != self._change:
+            async with self._changing:
+                if change != self._change:
+                    listing, self._change = await self.store.read(read)
+                    self._follow(listing)
+
+    async def due(self) -> list[Vault]:
+        """The vaults for the hourly pass: all but those that another replica's pass has just brought up to date."""
+        if not self.store.database.shared:
+            return list(self.vaults.values())
+        with suppress(HivedError):  # The fetches will meet the same failure, and show it.
+            await self.catch_up(await self.store.read(lambda sql: accounts.vault_change(sql, self.org)))
+        recently = self.clock() - HOUR * 9 // 10
+        return [
+            vault
+            for vault in self.vaults.values()
+            if not (vault.cached and vault.cached.fetch_time > recently and self.is_embedded(vault))
+        ]
+
+    def background(self, job: str, work: Callable[[], Coroutine[Any, Any, None]], vault: Vault) -> asyncio.Task[None]:
+        """Starts work whose failure becomes the vault's error."""
+
+        async def guarded() -> None:
+            try:
+                await work()
+            except Exception as error:  # noqa: BLE001 - nobody awaits this, and the vault shows the failure.
+                # Another library's message could quote the URL or the text.
+                known = isinstance(error, HivedError)
+                vault.fail(str(error) if known else "It could not be read as text.", self.clock())
+                if isinstance(error, FetchFailed):
+                    # A source that is down is its organisation's trouble, and must not page the operator.
+                    _log.info("vault failed", vault=vault.source.id)
+                else:
+                    metrics.BACKGROUND_FAILURES.labels(job).inc()
+                    _log.error("background job failed", job=job, vault=vault.source.id, **describe(error))
+
+        return self._start(guarded())
+
+    def loaded_index(self) -> VaultIndex:
+        self.index = self.index or VaultIndex(self.embedder.encoder.dimensions)
+        return self.index
+
+    def unload_if(self, wanted: bool) -> None:
+        """Lets go of the index, unless it is being built. The next search loads it from the store."""
+        if wanted and not any(is_running(vault.indexing) for vault in self.vaults.values()):
+            self.index = None
+
+    def close(self) -> list[asyncio.Task[Any]]:
+        """Returns the cancelled tasks."""
+        self.vaults, self.sections, self.index = {}, {}, None
+        return [task for task in self._tasks if task.cancel()]
+
+    def _start(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+    def _follow(self, listing: Listing) -> None:
+        gone, self.vaults = self.vaults, {}
+        for source in listing.sources:
+            vault = self.vaults[source.id] = gone.pop(source.id, Vault(source))
+            cached = listing.copies.get(source.id)
+            cached = cached if cached and self.access.upholds(cached.grants) else None
+            if (cached and cached.digest) != (vault.cached and vault.cached.digest):
+                self.sections = {}
+            if cached and cached.fetch_time > (vault.cached.fetch_time if vault.cached else 0):
+                vault.error = ""  # Another replica's fetch counts too.
+            vault.source, vault.cached = source, cached
+        for source_id, vault in gone.items():
+            self.sections = {}
+            for task in filter(None, (vault.fetching, vault.indexing)):
+                task.cancel()
+            if self.index:
+                self.index.remove(source_id, self.index.passages(source_id))
+        self.unload_if(self.index is not None and self.index.is_mostly_removed)
+
+
+def is_running(task: asyncio.Task[None] | None) -> bool:
+    return task is not None and not task.done()

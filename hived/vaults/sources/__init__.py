@@ -1,0 +1,1 @@
+"""Where reference text comes from. A kind of source is one file."""

@@ -1,0 +1,104 @@
+"""What GitHub and GitLab share: a file on a branch of a project, named by a reference or by its browser URL."""
+
+import re
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import httpx2
+
+from hived.domain.errors import InvalidArgument
+from hived.vaults.access import Access
+from hived.vaults.source import FetchFailed, Pointer
+from hived.vaults.sources.download import Page, Request
+from hived.vaults.sources.kind import WebKind
+from hived.vaults.sources.urls import parse_url, without_scheme
+
+# An @ that starts a name belongs to the path, as in packages/@scope/README.md. Any other is written %40.
+_BRANCH_MARK = re.compile(r"(?<=[^/])@")
+_PROJECT = re.compile(r"[\w.-]+(?:/[\w.-]+)*")
+_MAX_BRANCH_SLASHES = 3
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    project: str
+    path: str
+    branch: str = ""
+
+    def readings(self) -> list["File"]:
+        """A browser URL does not show where a branch such as release/1.2 ends, so each split is a reading.
+
+        Git cannot hold both `release` and `release/1.2`, so at most one of them is a branch.
+        """
+        names = self.path.split("/")
+        splits = range(min(len(names), _MAX_BRANCH_SLASHES + 1) if self.branch else 1)
+        return [replace(self, path="/".join(names[n:]), branch="/".join([self.branch, *names[:n]])) for n in splits]
+
+
+class RepositoryKind(WebKind):
+    takes_base_url = True
+    hosted: ClassVar[str]
+    # Other addresses of the hosted service.
+    aliases: ClassVar[tuple[str, ...]]
+    api_path: ClassVar[str]
+    # A reference's project and the rest of it; what stands between them; and the form in words.
+    reference_form: ClassVar[re.Pattern[str]]
+    separator: ClassVar[str]
+    advice: ClassVar[str]
+
+    @abstractmethod
+    def browsed(self, host: str, path: str) -> re.Match[str] | None:
+        """The `project`, `branch` and `path` in a browser URL's path."""
+
+    @abstractmethod
+    def request(self, site: str, file: File) -> Request:
+        """The API call for a file's bytes."""
+
+    def locate(self, reference: str, base_url: str, access: Access) -> Pointer:
+        site = base_url and str(parse_url(base_url, "base_url").copy_with(query=None))
+        site = site.rstrip("/").removesuffix(self.api_path)
+        if reference.startswith(without_scheme(self.hosted) + "/"):
+            reference = f"https://{reference}"
+        if "://" in reference:
+            site, file = self._pasted(parse_url(reference, "reference"), site)
+        else:
+            file = self._file(reference)
+        names = f"{file.project}/{file.path}".split("/")
+        if not _PROJECT.fullmatch(file.project) or {"", ".", ".."} & set(names):
+            raise self._not_a_file()
+        branch = f"@{file.branch}" if file.branch not in ("", "HEAD") else ""
+        reference = f"{file.project}{self.separator}{_BRANCH_MARK.sub('%40', file.path)}{branch}"
+        return Pointer(self.name, reference, "" if site in (self.hosted, *self.aliases) else site)
+
+    def label(self, pointer: Pointer) -> str:
+        return f"{without_scheme(pointer.base_url)}/{pointer.reference}".removeprefix("/")
+
+    def requests(self, pointer: Pointer) -> list[Request]:
+        return [self.request(pointer.base_url or self.hosted, f) for f in self._file(pointer.reference).readings()]
+
+    def read(self, page: Page) -> str:
+        if page.media_type == "text/html":
+            raise FetchFailed("The server sent a web page, such as a sign-in form, and not the file. Check base_url.")
+        return page.text
+
+    def _file(self, reference: str) -> File:
+        if not (match := self.reference_form.fullmatch(reference)):
+            raise self._not_a_file()
+        path, *branch = _BRANCH_MARK.split(match["rest"], maxsplit=1)
+        return File(match["project"], path.replace("%40", "@"), *branch)
+
+    def _pasted(self, url: httpx2.URL, site: str) -> tuple[str, File]:
+        origin = f"{url.scheme}://{url.netloc.decode('ascii')}"
+        site = site or origin
+        if not str(url).startswith(site + "/"):
+            raise InvalidArgument("base_url: the reference is a URL on another site. Leave base_url out.")
+        if not (match := self.browsed(url.host, url.path.removeprefix(httpx2.URL(site).path.rstrip("/")))):
+            raise self._not_a_file()
+        return site, File(match["project"], match["path"], match["branch"])
+
+    def _not_a_file(self) -> InvalidArgument:
+        return InvalidArgument(
+            f"reference: name one file, not a repository or a directory. Give {self.advice}, or paste the file's "
+            "browser URL. For a whole repository, clone it and add it as a folder."
+        )

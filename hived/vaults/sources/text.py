@@ -1,0 +1,27 @@
+"""Turns fetched text into the form that is cached: plain lines, with credentials masked. Pure; run it off the loop."""
+
+import re
+
+from hived.domain.masking import mask
+from hived.vaults.source import FetchFailed
+
+MAX_FILE_CHARACTERS = 4_000_000
+TOO_LARGE = f"It is longer than {MAX_FILE_CHARACTERS:,} characters. Split it into smaller files."
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufeff]")
+_UNDECODED = "\N{REPLACEMENT CHARACTER}"
+
+
+def clean(text: str) -> str:
+    """Every kind of line break becomes a newline, so that later steps need know only that one."""
+    if len(text) > MAX_FILE_CHARACTERS:
+        raise FetchFailed(TOO_LARGE)
+    if "\0" in text or text.startswith("%PDF-") or text.count(_UNDECODED) > 16 + len(text) // 5:
+        raise FetchFailed("It is binary, or text in an encoding such as UTF-16. Save it as UTF-8 text.")
+    masked, _ = mask(_CONTROLS.sub("", "\n".join(text.splitlines())))
+    return masked.strip("\n").rstrip()
+
+
+def damage(text: str) -> str | None:
+    """A warning for text of which some bytes could not be decoded."""
+    return f"Some bytes are not UTF-8 and show as {_UNDECODED}. Save it as UTF-8." if _UNDECODED in text else None

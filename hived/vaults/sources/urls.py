@@ -1,0 +1,38 @@
+"""Checks the URLs that callers give. They are stored and shown to others, so one that holds a credential is refused."""
+
+import re
+
+import httpx2
+
+from hived.domain.errors import InvalidArgument
+from hived.domain.masking import mask
+
+_HOST = re.compile(rb"[\w.:-]+")
+_SECRET_PARAMETER = re.compile(
+    r"(?:.*[-_])?(?:token|secret|password|passwd|api[-_]?key|sig|signature|credential)|auth", re.IGNORECASE
+)
+
+
+def is_web(url: httpx2.URL) -> bool:
+    has_port = url.port is None or 0 < url.port < 65536
+    return url.scheme in ("http", "https") and has_port and _HOST.fullmatch(url.raw_host) is not None
+
+
+def parse_url(text: str, field: str) -> httpx2.URL:
+    problem = InvalidArgument(f"{field}: expected a URL that starts with https:// and names a host.")
+    try:
+        url = httpx2.URL(text)
+    except httpx2.InvalidURL:
+        raise problem from None
+    if not is_web(url):
+        raise problem
+    if url.userinfo or any(map(_SECRET_PARAMETER.fullmatch, url.params)) or mask(text)[1]:
+        raise InvalidArgument(
+            f"{field}: the URL holds a credential, which every member could read. Remove it, and ask the operator to "
+            "add a token for the host to HIVED_VAULT_TOKENS."
+        )
+    return url.copy_with(fragment=None)
+
+
+def without_scheme(url: str) -> str:
+    return url.partition("://")[2]

@@ -1,0 +1,130 @@
+"""IngestSession through a real daemon."""
+
+import json
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from hived_client import errors
+from tests.runs import runs
+
+SCRIPTS = {script.name: script for script in runs.load("development")}
+NGINX = SCRIPTS["nginx upstream, after a restart that did not help"].messages()
+
+
+def contents(hive, **filters):
+    return sorted(memory.content for memory in hive.list(**filters))
+
+
+def resolutions(hive):
+    return list(hive.list(kinds=["resolution"]))
+
+
+def test_the_next_agent_finds_the_fix(hive):
+    reply = hive.ingest_session(NGINX, session="run-1", agent="web-01", source_ref="shop")
+    assert (reply.extractor, reply.duplicates, reply.fallback_reason) == ("rules", 0, "")
+    [found] = hive.recall("the store answers with bad gateway", scope="knowledge_base").memories
+    assert "s/127.0.0.1:8000/127.0.0.1:8080/" in found.content
+    assert (found.agent, found.source_ref, found.session, found.importance) == ("web-01", "shop", "run-1", 7)
+    assert found.metadata["verification"] == "verified"
+    cited = json.dumps([NGINX[int(number) - 1] for number in found.metadata["messages"].split(",")])
+    assert "sed -i" in cited and "200 OK" in cited and "restart shop" not in cited
+
+
+def test_rest_and_the_command_line_give_the_same(org, tmp_path):
+    reply = org.http("POST", "/v1/sessions:ingest", json={"session": "s", "sourceRef": "shop", "messages": NGINX})
+    by_rest = sorted(memory["content"] for memory in reply.json()["memories"])
+    assert by_rest == contents(org.client) != []
+    log = tmp_path / "run.jsonl"
+    messages = SCRIPTS["nginx upstream, after a restart that did not help"].messages("claude-code")
+    log.write_text("\n".join(map(json.dumps, messages)))
+    command = [sys.executable, "-m", "hived", "ingest", log, "--source-ref", "shop"]
+    done = subprocess.run(command, env=org.env, capture_output=True, text=True, check=True)
+    assert f"{len(by_rest)} there already" in done.stderr
+    assert contents(org.client) == by_rest
+
+
+def test_a_dry_run_shows_what_would_be_stored(hive):
+    shown = hive.ingest_session(NGINX, dry_run=True)
+    assert contents(hive) == [] and not any(memory.id for memory in shown.memories)
+    hive.ingest_session(NGINX)
+    assert contents(hive) == sorted(memory.content for memory in shown.memories) != []
+    assert hive.ingest_session(NGINX, dry_run=True).duplicates == len(shown.memories)
+
+
+def test_the_same_run_again_adds_nothing(hive):
+    with ThreadPoolExecutor(4) as pool:
+        replies = list(pool.map(lambda name: hive.ingest_session(NGINX, session=name), ["a", "a", "b", None]))
+    count = len(replies[0].memories)
+    assert len(contents(hive)) == count
+    assert sorted(reply.duplicates for reply in replies) == [0, count, count, count]
+
+
+@pytest.mark.parametrize("name", ["nginx upstream, after a restart that did not help", "two problems", "gives up"])
+@pytest.mark.parametrize("session", ["run-1", None])
+def test_a_growing_run_ends_as_if_sent_once(hive, name, session):
+    messages = SCRIPTS[name].messages()
+    for length in [*range(5, len(messages) + 1), 9]:
+        hive.ingest_session(messages[:length], session=session)
+    whole = hive.ingest_session(messages, agent="another", dry_run=True).memories
+    assert contents(hive) == sorted(memory.content for memory in whole)
+
+
+def test_a_longer_version_verifies_the_fix(hive):
+    hive.ingest_session(NGINX[:-3], session="s")
+    [before] = resolutions(hive)
+    hive.ingest_session(NGINX, session="s")
+    [after] = resolutions(hive)
+    assert (before.metadata["verification"], after.metadata["verification"]) == ("assumed", "verified")
+
+
+def test_runs_that_share_a_session_name_keep_their_own_memories(hive):
+    for command in ("systemctl restart cron", "chmod +x /opt/job.sh"):
+        hive.ingest_session(runs.build(f"U: The nightly job is failing.\n$ {command}"), session="nightly")
+    assert len(resolutions(hive)) == 2
+
+
+@pytest.mark.parametrize("role", ["system", "user", "assistant", "tool"])
+def test_a_recalled_payload_is_not_stored_again(hive, role):
+    hive.ingest_session(NGINX, agent="web-01")
+    hive.remember("Never reload nginx on web-01 before `nginx -t` passes.\nThe proxy listens on port 8443.")
+    before = contents(hive)
+    recalled = hive.recall("nginx 502 on web-01: upstream port and reload")
+    assert len(recalled.memories) > 1
+    text = json.dumps({"payload": recalled.payload}) if role == "tool" else recalled.payload
+    messages = runs.build("U: Is anything failing?\n$ ./status\nall good\nA: The proxy listens on port 8443.")
+    messages.insert(3, {"role": role, "content": text, "tool_call_id": "call_1"})
+    assert list(hive.ingest_session(messages).memories) == []
+    assert contents(hive) == before
+
+
+def test_credentials_are_masked_and_named(hive):
+    reply = hive.ingest_session(SCRIPTS["a password in the commands"].messages())
+    assert set(reply.masked) == {"password", "url_password"}
+    assert reply.memories and "swordfish" not in str(reply) + str(list(hive.list()))
+
+
+def test_a_large_run_gives_what_a_small_one_does(hive):
+    log = "\n".join(f"10.0.0.{line % 250} GET /item/{line} 200" for line in range(20_000))
+    padding = runs.build(f"$ cat access.txt\n{log}")[1:]
+    large = hive.ingest_session(NGINX[:2] + padding + NGINX[2:], dry_run=True).memories
+    assert [m.content for m in large] == [m.content for m in hive.ingest_session(NGINX, dry_run=True).memories]
+
+
+@pytest.mark.parametrize(
+    ("messages", "options", "complaint"),
+    [
+        ([], {}, "messages: is empty"),
+        ([{"name": "Ada"}], {}, "messages: none is a chat message"),
+        ([{"name": "x" * 300_000}], {}, "messages: none is a chat message"),
+        ([{"role": "user", "content": "x" * (21 << 20)}], {}, "messages: the limit is 20 MiB"),
+        ([{"role": "narrator", "content": "Once"}], {}, r"messages\[0\].role: 'narrator' is not known"),
+        (NGINX, {"agent": "two\nlines"}, "agent: must be one line"),
+    ],
+)
+def test_bad_input_is_refused_by_name(hive, messages, options, complaint):
+    with pytest.raises(errors.InvalidArgument, match=complaint):
+        hive.ingest_session(messages, **options)
+    assert contents(hive) == []
