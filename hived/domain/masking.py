@@ -216,6 +216,14 @@ def mask_pair(name: str, value: str) -> tuple[str, tuple[str, ...]]:
     return (value, ()) if probed.endswith(tail) else (MARKER, kinds)
 
 
+def holds_credential(name: str) -> bool:
+    """Whether a name holds what can only be a credential: a provider's token, a private key or a URL's password.
+
+    Names such as `k8s/secret:db-01` look like settings, so the rules that go by a value's surroundings are not asked.
+    """
+    return any(kind not in ("password", "cookie") for kind in mask(name)[1])
+
+
 def _apply(rule: _Rule, pattern: Any, data: bytes) -> bytes:
     pieces, done, groups = [], 0, pattern.groupindex
     for match in pattern.finditer(data):
