@@ -45,7 +45,7 @@ class Owner:
         loader = Loader(database, settings.data_dir / "snapshots", encoder, counter, make_record, clock)
         loader.delete_stray_snapshots()
         self.working_sets = working_sets = WorkingSets(loader, settings.working_set_mib * MIB)
-        self.writer = writer = Writer(store, clock, embedder.model, working_sets.follow)
+        self.writer = writer = Writer(store, clock, embedder.model, lambda org, _: working_sets.follow(org))
         self.accounts = Accounts(store, settings.data_dir, clock)
         self.memories = Memories(store, writer, embedder, working_sets, calibration, clock)
         self.usage = Usage(store, clock)

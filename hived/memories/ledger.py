@@ -11,6 +11,7 @@ from typing import Any
 
 from hived.domain.accounts import UNLIMITED, Org
 from hived.domain.clock import SECOND, to_datetime
+from hived.domain.commit import Commit
 from hived.domain.errors import AllowanceSpent, HivedError, InvalidArgument
 from hived.domain.memory import Draft, Memory, Stored, digest
 from hived.store import accounts, memories, receipts
@@ -34,7 +35,8 @@ class _Pending:
 
 class Ledger:
     def __init__(self, sql: Sql, org_id: str, now: int, model: int) -> None:
-        self.sql = sql
+        self._sql = sql
+        self._sql_lent = False
         self.org_id = org_id
         self.now = now
         self._model = model
@@ -45,16 +47,22 @@ class Ledger:
         self._slots: dict[Slot, str] = {}
         self._receipts: dict[int, Receipt | None] = {}
 
+    @property
+    def sql(self) -> Sql:
+        """For an act that runs its own statements. The ledger then no longer knows all that the transaction did."""
+        self._sql_lent = True
+        return self._sql
+
     def prefetch(self, *, ids: Iterable[str] = (), slots: Iterable[Slot] = (), requests: Iterable[str] = ()) -> None:
         if new_ids := {i for i in ids if i and i not in self._rows and i not in self._pending.changed}:
             self._rows |= dict.fromkeys(new_ids)
-            self._note(memories.with_ids(self.sql, self.org_id, new_ids))
+            self._note(memories.with_ids(self._sql, self.org_id, new_ids))
         if new_slots := {slot for slot in slots if slot not in self._slots}:
             self._slots |= dict.fromkeys(new_slots, "")
-            self._note(memories.in_slots(self.sql, self.org_id, new_slots))
+            self._note(memories.in_slots(self._sql, self.org_id, new_slots))
         if new_requests := {digest(request) for request in requests if request} - self._receipts.keys():
             self._receipts |= dict.fromkeys(new_requests)
-            self._receipts |= receipts.find(self.sql, self.org_id, new_requests)
+            self._receipts |= receipts.find(self._sql, self.org_id, new_requests)
 
     def prefetch_for(self, drafts: Collection[Draft], requests: Iterable[str] = ()) -> None:
         self.prefetch(
@@ -78,7 +86,7 @@ class Ledger:
         return self.get(occupant_id) if occupant_id else None
 
     def history(self, history_id: str) -> list[Stored]:
-        self._note(memories.in_history(self.sql, self.org_id, history_id))
+        self._note(memories.in_history(self._sql, self.org_id, history_id))
         known = self._rows | self._pending.changed
         return [row for row in known.values() if row and row.memory.history_id == history_id]
 
@@ -133,19 +141,22 @@ class Ledger:
             self._pending = before
             raise
 
-    def flush(self) -> None:
+    def flush(self) -> Commit | None:
+        """Writes the changes and returns them, or None if an act may have made others."""
         pending, org = self._pending, self._pending.org
-        replaced = [row.memory.serial for row in pending.changed.values() if row.memory.serial <= org.counter]
-        memories.save(self.sql, self.org_id, pending.changed.values(), replaced, self.change, self._model)
-        receipts.save(self.sql, self.org_id, pending.receipts, self.now)
+        rows = sorted(pending.changed.values(), key=lambda row: row.memory.serial)
+        replaced = [row.memory.serial for row in rows if row.memory.serial <= org.counter]
+        memories.save(self._sql, self.org_id, rows, replaced, self.change, self._model)
+        receipts.save(self._sql, self.org_id, pending.receipts, self.now)
         accounts.update_org(
-            self.sql,
+            self._sql,
             self.org_id,
             change=self.change,
             counter=pending.counter,
             writes=org.writes,
             writes_reset_time=org.writes_reset_time,
         )
+        return None if self._sql_lent else Commit(self.change, replaced, rows)
 
     def _note(self, rows: Collection[Stored]) -> None:
         for row in rows:

@@ -1,7 +1,7 @@
 """Group commit. Writes that wait together share one transaction, on the one thread that changes memories.
 
 There is no timer: a write that finds the writer idle goes at once. A write is acknowledged once it is durable and its
-organisation's working set has followed, and both happen even if its caller has gone.
+organisation's index has followed, and both happen even if its caller has gone.
 """
 
 import asyncio
@@ -10,10 +10,11 @@ from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from hived import metrics
 from hived.domain.clock import Clock
+from hived.domain.commit import Commit
 from hived.domain.errors import HivedError, Overloaded
 from hived.domain.memory import MAX_BATCH, Draft
 from hived.memories.ledger import Ledger
@@ -21,6 +22,8 @@ from hived.store.database import Sql
 from hived.store.transactions import Store
 
 Result = TypeVar("Result")
+# Told of each transaction, in commit order. With None in place of the commit, it must read the store itself.
+Follow = Callable[[str, Commit | None], Awaitable[None]]
 
 MAX_WAITING_MEMORIES = 20_000
 
@@ -38,8 +41,15 @@ class _Write:
         return len(self.drafts) or 1
 
 
+class _Applied(NamedTuple):
+    """One organisation's part of a transaction."""
+
+    outcomes: list[Any]  # For each write, its result or its exception.
+    commit: Commit | None = None
+
+
 class Writer:
-    def __init__(self, store: Store, clock: Clock, model: int, follow: Callable[[str], Awaitable[None]]) -> None:
+    def __init__(self, store: Store, clock: Clock, model: int, follow: Follow) -> None:
         self._store = store
         self._clock = clock
         self._model = model
@@ -75,40 +85,37 @@ class Writer:
     async def _commit_all(self) -> None:
         while self._queue:
             group = self._next_group()
-            metrics.BATCH_SIZE.labels("writes").observe(len(group))
+            metrics.BATCH_SIZE.labels("writes").observe(sum(map(len, group.values())))
             try:
-                outcomes = await self._store.on_writer_thread(partial(self._commit, group))
+                applied = await self._store.on_writer_thread(partial(self._commit, group))
             except Exception as error:  # noqa: BLE001
-                outcomes = [error] * len(group)
+                # The index still follows: a commit can be durable and then fail, in the checkpoint after it.
+                applied = {org: _Applied([error] * len(writes)) for org, writes in group.items()}
             # Each organisation follows by itself, so that one that is loading holds up no other.
-            for org, pairs in groupby(zip(group, outcomes, strict=True), lambda pair: pair[0].org):
-                self._spawn(self._acknowledge(org, list(pairs)))
+            for org, writes in group.items():
+                self._spawn(self._acknowledge(org, writes, applied[org]))
         self._committing = False
 
-    def _next_group(self) -> list[_Write]:
+    def _next_group(self) -> dict[str, list[_Write]]:
         group = [self._queue.popleft()]
         size = group[0].size
         while self._queue and group[0].drafts and self._queue[0].drafts and size + self._queue[0].size <= MAX_BATCH:
             group.append(self._queue.popleft())
             size += group[-1].size
         self._count(-size)
-        return sorted(group, key=lambda write: write.org)
+        group.sort(key=lambda write: write.org)
+        return {org: list(writes) for org, writes in groupby(group, lambda write: write.org)}
 
-    def _commit(self, group: list[_Write]) -> list[Any]:
-        orgs = {write.org for write in group}
-        with metrics.STAGE_SECONDS.labels("commit").time(), self._store.database.writing(orgs) as sql:
+    def _commit(self, group: dict[str, list[_Write]]) -> dict[str, _Applied]:
+        with metrics.STAGE_SECONDS.labels("commit").time(), self._store.database.writing(group) as sql:
             now = self._clock()
-            return [
-                outcome
-                for org, writes in groupby(group, lambda write: write.org)
-                for outcome in self._apply(sql, org, list(writes), now)
-            ]
+            return {org: self._apply(sql, org, writes, now) for org, writes in group.items()}
 
-    def _apply(self, sql: Sql, org: str, writes: list[_Write], now: int) -> list[Any]:
+    def _apply(self, sql: Sql, org: str, writes: list[_Write], now: int) -> _Applied:
         try:
             ledger = Ledger(sql, org, now, self._model)
         except HivedError as error:  # The organisation has just been deleted.
-            return [error] * len(writes)
+            return _Applied([error] * len(writes))
         ledger.prefetch_for([new for write in writes for new in write.drafts], [write.request_id for write in writes])
         outcomes = []
         for write in writes:
@@ -117,14 +124,12 @@ class Writer:
                     outcomes.append(write.act(ledger))
             except HivedError as error:
                 outcomes.append(error)
-        if not all(isinstance(outcome, HivedError) for outcome in outcomes):
-            ledger.flush()
-        return outcomes
+        all_refused = all(isinstance(outcome, HivedError) for outcome in outcomes)
+        return _Applied(outcomes, None if all_refused else ledger.flush())
 
-    async def _acknowledge(self, org: str, outcomes: list[tuple[_Write, Any]]) -> None:
-        # Also after a failure: a commit can be durable and still fail, in the checkpoint that follows it.
-        await self._follow(org)
-        for write, outcome in outcomes:
+    async def _acknowledge(self, org: str, writes: list[_Write], applied: _Applied) -> None:
+        await self._follow(org, applied.commit)
+        for write, outcome in zip(writes, applied.outcomes, strict=True):
             if write.done.cancelled():
                 continue
             if isinstance(outcome, Exception):

@@ -150,7 +150,7 @@ def test_a_write_cancelled_during_its_commit_is_stored_and_recallable(start, mon
     def held_flush(ledger):
         committing.set()
         assert go_on.wait(60)
-        flush(ledger)
+        return flush(ledger)
 
     monkeypatch.setattr(Ledger, "flush", held_flush)
     with abandoned(served, monkeypatch, {"content": WIKI, "key": "wiki"}):
