@@ -19,7 +19,7 @@ from hived.domain.clock import Clock
 from hived.domain.errors import Conflict, NotFound, PermissionDenied, Unauthenticated, Unavailable
 from hived.domain.memory import new_id
 from hived.locations import OWNER_KEY_FILE
-from hived.store import accounts
+from hived.store import accounts, audit
 from hived.store.database import Sql
 from hived.store.directory import write_private
 from hived.store.transactions import Store
@@ -105,6 +105,20 @@ class Accounts:
             return _add_key(sql, org.create_time, org.id, "owner", "first owner")[0], org
 
         return await self._change_keys(create)
+
+    async def create_owner_key(self, caller: Key, org_name: str) -> tuple[str, Key]:
+        def create(sql: Sql) -> tuple[str, Key]:
+            org = accounts.org_named(sql, org_name)
+            secret, key = _add_key(sql, self._clock(), org.id, "owner", "issued by the operator")
+            audit.record(sql, org.id, audit.Event(key.create_time, "create_key", caller.id, 1, key.id, key.role))
+            return secret, key
+
+        return await self._change_keys(create)
+
+    async def audit_events(
+        self, org: str, action: str, key_id: str, before: int | None, size: int
+    ) -> tuple[list[tuple[audit.Event, str]], int | None]:
+        return await self._store.read(lambda sql: audit.page(sql, org, action, key_id, before, size))
 
     async def org(self, org_id: str) -> Org:
         return await self._store.read(lambda sql: accounts.org(sql, org_id))

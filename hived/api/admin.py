@@ -5,7 +5,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from hived.accounts.operations import Accounts
-from hived.api import replies
+from hived.api import replies, requests
 from hived.domain import memory as rules
 from hived.domain.accounts import ROLES, UNLIMITED, Key, Org
 from hived.domain.clock import Clock
@@ -14,6 +14,7 @@ from hived.embedding.embedder import Embedder
 from hived.maintenance.maintenance import Maintenance
 from hived.memories.operations import Memories
 from hived.memories.retention import Pruner
+from hived.store import audit
 from hived_client.v1 import admin_pb2 as pb
 
 _ORG_NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,63}", re.ASCII)
@@ -72,6 +73,14 @@ class AdminService:
     async def revoke_key(self, caller: Key, request: pb.RevokeKeyRequest) -> pb.Key:
         return _key(await self._accounts.revoke_key(caller, rules.identifier("id", request.id)))
 
+    async def list_audit_events(self, caller: Key, request: pb.ListAuditEventsRequest) -> pb.ListAuditEventsResponse:
+        action = request.action and rules.one_of("action", request.action, audit.ACTIONS)
+        key_id = request.key_id and rules.identifier("key_id", request.key_id)
+        events, position = await self._accounts.audit_events(caller.org, action, key_id, *requests.paging(request))
+        return pb.ListAuditEventsResponse(
+            events=[_event(*each) for each in events], next_page_token="" if position is None else str(position)
+        )
+
     async def get_settings(self, caller: Key, _: pb.GetSettingsRequest) -> pb.OrgSettings:
         return await self.update_settings(caller, pb.OrgSettings())
 
@@ -98,6 +107,10 @@ class AdminService:
             )
         secret, org = await self._accounts.create_org(request.name, _allowance(request))
         return pb.CreateOrgResponse(api_key=secret, org=self._org(org))
+
+    async def create_owner_key(self, caller: Key, request: pb.CreateOwnerKeyRequest) -> pb.CreateKeyResponse:
+        secret, key = await self._accounts.create_owner_key(caller, request.name)
+        return pb.CreateKeyResponse(api_key=secret, key=_key(key))
 
     async def list_orgs(self, _: Key, __: pb.ListOrgsRequest) -> pb.ListOrgsResponse:
         return pb.ListOrgsResponse(orgs=map(self._org, await self._accounts.orgs()))
@@ -134,6 +147,23 @@ def _key(key: Key) -> pb.Key:
         operator=key.operator,
         create_time=replies.timestamp(key.create_time),
         revoke_time=replies.timestamp(key.revoke_time),
+        user=key.user,
+        agent=key.agent,
+        source_ref=key.source_ref,
+        max_importance=None if key.max_importance == rules.CRITICAL else key.max_importance,
+        expire_time=replies.timestamp(key.expire_time),
+    )
+
+
+def _event(event: audit.Event, key_name: str) -> pb.AuditEvent:
+    return pb.AuditEvent(
+        time=replies.timestamp(event.time),
+        action=event.action,
+        key_id=event.key_id,
+        key_name=key_name,
+        count=event.total,
+        target=event.target,
+        detail=event.detail,
     )
 
 

@@ -41,6 +41,9 @@ def memory(stored: Memory) -> pb.Memory:
         history_id=stored.history_id,
         prune_time=timestamp(stored.prune_time),
         prune_reason=stored.prune_reason,
+        user=stored.user,
+        written_by=stored.written_by,
+        update_time=timestamp(stored.update_time),
     )
 
 

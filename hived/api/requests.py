@@ -98,6 +98,7 @@ def _stated(given: pb.RememberRequest | pb.Memory, expiry: int) -> Memory:
         create_time=created,
         write_time=created,
         expire_time=expiry,
+        user=given.user,
     )
 
 
@@ -141,6 +142,15 @@ def question(request: Any) -> Question:
         request.explain,
         request.omit_critical,
     )
+
+
+def user(request: Any) -> str:
+    """The end user that a request names, or the empty string if it names none."""
+    if not request.HasField("user"):
+        return ""
+    if not request.user.strip():
+        raise InvalidArgument("user: is empty. Name the user, or leave it out.")
+    return rules.name("user", request.user)
 
 
 def budget(request: Message, field: str = "budget") -> int:

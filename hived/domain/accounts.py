@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from hived.domain.clock import from_datetime, to_datetime
+from hived.domain.errors import PermissionDenied
 
 ROLES = ("viewer", "contributor", "admin", "owner")  # Lowest first.
 DEFAULT_ORG = "default"
@@ -19,9 +20,40 @@ class Key(NamedTuple):
     operator: bool
     create_time: int
     revoke_time: int = 0
+    # The names that it is bound to. The empty string binds nothing.
+    user: str = ""
+    agent: str = ""
+    source_ref: str = ""
+    max_importance: int = 10
+    expire_time: int = 0  # Zero means never.
 
     def holds(self, role: str) -> bool:
         return self.operator if role == "operator" else ROLES.index(self.role) >= ROLES.index(role)
+
+    def has_expired(self, now: int) -> bool:
+        return 0 < self.expire_time <= now
+
+    def user_to_read(self, asked: str) -> str:
+        """The user that a call is about: the one that it names, if any, or else the one that this key is bound to."""
+        return _bound("user", self.user, asked)
+
+    def names_to_write(self, user: str, agent: str, source_ref: str) -> tuple[str, str, str]:
+        """The names that a write goes under. A binding fills in a name that is left out, and refuses any other."""
+        return (
+            _bound("user", self.user, user),
+            _bound("agent", self.agent, agent),
+            _bound("source_ref", self.source_ref, source_ref),
+        )
+
+    def require_importance(self, importance: int) -> None:
+        if importance > self.max_importance:
+            raise PermissionDenied(f"importance: this key may write at most {self.max_importance}. Give a lower one.")
+
+
+def _bound(field: str, binding: str, asked: str) -> str:
+    if binding and asked not in ("", binding):
+        raise PermissionDenied(f"{field}: this key is bound to another {field}. Leave it out, or use another key.")
+    return binding or asked
 
 
 class Retention(NamedTuple):
@@ -31,6 +63,7 @@ class Retention(NamedTuple):
     low_days: int = 90
     medium_days: int = 365
     high_days: int = 1826
+    archive_days: int = 0
 
 
 class Org(NamedTuple):

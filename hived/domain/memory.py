@@ -10,11 +10,12 @@ from typing import Literal, NamedTuple
 
 import regex
 
+from hived.domain.accounts import Key
 from hived.domain.clock import DAY
 from hived.domain.errors import InvalidArgument
 from hived.domain.masking import mask, mask_pair
 
-KINDS = ("resolution", "command", "context", "learning", "error", "decision", "handoff")
+KINDS = ("resolution", "command", "context", "learning", "error", "decision", "handoff", "preference")
 STATES = ("current", "superseded", "pruned")
 PRUNE_REASONS = ("expired", "unimportant", "unused")
 VERIFICATIONS = ("assumed", "verified")  # Weakest first.
@@ -35,7 +36,7 @@ _ID = re.compile(r"[\w-]{1,64}", re.ASCII)
 
 
 class Memory(NamedTuple):
-    """One version of a statement. Times are microseconds, UTC. The fields from `id` on are set when it is stored."""
+    """One version of a statement. Times are microseconds, UTC. From `id` on, all but `user` are set by hived."""
 
     content: str
     kind: str = "learning"
@@ -57,6 +58,9 @@ class Memory(NamedTuple):
     use_time: int = 0
     serial: int = 0  # Its place in the order first stored. Never changes.
     written: int = 0  # Its place in the order last stated.
+    user: str = ""
+    written_by: str = ""  # A key's id.
+    update_time: int = 0  # Rises with every change to the fields that a caller sees.
 
     @property
     def verification(self) -> str:
@@ -65,12 +69,18 @@ class Memory(NamedTuple):
     @property
     def statement(self) -> tuple[str, ...]:
         """What two memories share when they are duplicates."""
-        return normalised("NFC", self.content.strip()), self.kind, self.agent, self.source_ref, self.key
+        return normalised("NFC", self.content.strip()), self.kind, *self._names
 
     @property
     def slot(self) -> tuple[str, ...]:
         """What no two current memories of an organisation share."""
-        return (self.agent, self.source_ref, self.key) if self.key else self.statement
+        return self._names if self.key else self.statement
+
+    @property
+    def _names(self) -> tuple[str, ...]:
+        # Digests of slots are stored, and those of memories without a user date from before there were users.
+        names = self.agent, self.source_ref, self.key
+        return (*names, self.user) if self.user else names
 
     def is_recallable(self, now: int) -> bool:
         return self.state == "current" and self.expire_time > now
@@ -95,6 +105,7 @@ class Draft(NamedTuple):
     masked: tuple[str, ...] = ()
     supersedes: str = ""
     request_id: str = ""
+    author: Key | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,8 +124,8 @@ class Filter:
     contains: str = ""
 
 
-def draft(memory: Memory, now: int, *, supersedes: str = "", request_id: str = "") -> Draft:
-    """Checks and masks a memory as its writer gave it."""
+def draft(memory: Memory, now: int, *, author: Key | None = None, supersedes: str = "", request_id: str = "") -> Draft:
+    """Checks and masks a memory as its writer gave it, and puts it under the names that `author` is bound to."""
     _check_sizes(memory)
     one_of("kind", memory.kind, KINDS)
     in_range("importance", memory.importance, 1, CRITICAL)
@@ -134,7 +145,7 @@ def draft(memory: Memory, now: int, *, supersedes: str = "", request_id: str = "
 
     names = {
         field: kept(_masked_name(field, value))
-        for field in ("agent", "source_ref", "session", "key")
+        for field in ("user", "agent", "source_ref", "session", "key")
         if (value := getattr(memory, field))
     }
     memory = memory._replace(
@@ -144,7 +155,12 @@ def draft(memory: Memory, now: int, *, supersedes: str = "", request_id: str = "
     )
     if found:
         _check_sizes(memory)  # A marker can be longer than what it hides, and what is stored must import again.
-    return Draft(memory, tuple(found), supersedes and identifier("supersedes", supersedes), request_name(request_id))
+    if author:
+        author.require_importance(memory.importance)
+        user, agent, source_ref = author.names_to_write(memory.user, memory.agent, memory.source_ref)
+        memory = memory._replace(user=user, agent=agent, source_ref=source_ref, written_by=author.id)
+    supersedes = supersedes and identifier("supersedes", supersedes)
+    return Draft(memory, tuple(found), supersedes, request_name(request_id), author)
 
 
 def _check_sizes(memory: Memory) -> None:

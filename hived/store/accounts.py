@@ -6,11 +6,13 @@ from hived.domain.accounts import Key, Org, Retention
 from hived.domain.errors import NotFound
 from hived.store.database import Row, Sql
 from hived.store.memories import note_erasure
+from hived.store.schema import columns
 
 NO_SUCH_ORG = "name: there is no such organisation."
 
 _ORG = ", ".join(Org._fields)
-_KEY = ", ".join(Key._fields)
+_KEY = columns(Key._fields)
+_BINDINGS = Key._fields.index("user")
 
 
 def orgs(sql: Sql) -> list[Org]:
@@ -36,7 +38,8 @@ def _org_row(sql: Sql, columns: str, field: str, value: str) -> Row:
 
 
 def add_org(sql: Sql, new: Org) -> None:
-    sql.insert("orgs", [(*new, *Retention(), 0)])
+    *pruning, archive_days = Retention()
+    sql.insert("orgs", [(*new, *pruning, 0, archive_days)])
 
 
 def update_org(sql: Sql, org_id: str, **values: int) -> None:
@@ -84,7 +87,7 @@ def keys(sql: Sql, org_id: str) -> list[Key]:
 
 
 def add_key(sql: Sql, key: Key, secret_hash: str) -> None:
-    sql.insert("keys", [(*key, secret_hash)])
+    sql.insert("keys", [(*key[:_BINDINGS], secret_hash, *key[_BINDINGS:])])
 
 
 def revoke_key(sql: Sql, key: Key) -> None:

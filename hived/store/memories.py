@@ -8,11 +8,12 @@ import orjson
 
 from hived.domain.memory import ALWAYS, NEVER, Filter, Memory, Passages, Stored, digest
 from hived.store.database import Row, Sql
+from hived.store.schema import columns
 
 # A condition on memories, and its parameters.
 Where = tuple[str, list[object]]
 
-MEMORY = ", ".join(Memory._fields)
+MEMORY = columns(Memory._fields)
 STORED = f"{MEMORY}, spans, vectors"
 RECALLABLE = "state = 'current' AND expire_time > ?"
 VISIBLE = "(state <> 'current' OR expire_time > ?)"
@@ -20,6 +21,7 @@ VISIBLE = "(state <> 'current' OR expire_time > ?)"
 _ERASURE_FACT = "erasure_pending_since"
 _COMPACTION_FACT = "last_compaction"
 _METADATA = Memory._fields.index("metadata")
+_USER = Memory._fields.index("user")
 _PAGE_CHARS = 900_000  # At four bytes each, within gRPC clients' default limit on a reply.
 
 
@@ -27,8 +29,11 @@ def to_memory(row: Row) -> Memory:
     return Memory._make((*row[:_METADATA], orjson.loads(row[_METADATA]), *row[_METADATA + 1 : len(Memory._fields)]))
 
 
-def _to_row(memory: Memory) -> Row:
-    return (*memory[:_METADATA], orjson.dumps(memory.metadata).decode(), *memory[_METADATA + 1 :])
+def to_row(stored: Stored, org: str, change: int, model: int) -> Row:
+    """In the table's order, where the columns that format 2 added come last."""
+    memory, passages = stored
+    fields = (*memory[:_METADATA], orjson.dumps(memory.metadata).decode(), *memory[_METADATA + 1 : _USER])
+    return (*fields, *passages, org, digest(*memory.slot), change, model, *memory[_USER:])
 
 
 def to_stored(row: Row) -> Stored:
@@ -70,10 +75,7 @@ def save(sql: Sql, org: str, rows: Iterable[Stored], replaced: list[int], change
     """Writes rows, in place of those with the serials `replaced`."""
     if replaced:
         sql.run("DELETE FROM memories WHERE org = ? AND serial = ANY(?)", org, replaced)
-    sql.insert(
-        "memories",
-        [(*_to_row(memory), *passages, org, digest(*memory.slot), change, model) for memory, passages in rows],
-    )
+    sql.insert("memories", [to_row(row, org, change, model) for row in rows])
 
 
 def page(

@@ -20,11 +20,12 @@ CREATE TABLE IF NOT EXISTS orgs (
     id TEXT, name TEXT, create_time BIGINT, allowance BIGINT, writes BIGINT, writes_reset_time BIGINT,
     change BIGINT, counter BIGINT,
     min_importance INTEGER, low_days INTEGER, medium_days INTEGER, high_days INTEGER,
-    vault_change BIGINT
+    vault_change BIGINT, archive_days INTEGER
 );
 
 CREATE TABLE IF NOT EXISTS keys (
-    id TEXT, org TEXT, role TEXT, name TEXT, operator BOOLEAN, create_time BIGINT, revoke_time BIGINT, secret_hash TEXT
+    id TEXT, org TEXT, role TEXT, name TEXT, operator BOOLEAN, create_time BIGINT, revoke_time BIGINT, secret_hash TEXT,
+    end_user TEXT, agent TEXT, source_ref TEXT, max_importance INTEGER, expire_time BIGINT
 );
 
 -- Every version of every memory, with its passages. `slot` is a digest of Memory.slot, `change` the
@@ -35,7 +36,13 @@ CREATE TABLE IF NOT EXISTS memories (
     id TEXT {LONG}, history_id TEXT {LONG}, state TEXT, superseded_by TEXT, prune_time BIGINT, prune_reason TEXT,
     use_time BIGINT, serial BIGINT, written BIGINT,
     spans BYTEA {LONG}, vectors BYTEA {LONG},
-    org TEXT, slot BIGINT, change BIGINT, model BIGINT
+    org TEXT, slot BIGINT, change BIGINT, model BIGINT,
+    end_user TEXT, written_by TEXT, update_time BIGINT
+);
+
+-- Who changed or removed what. It holds ids and counts, never content.
+CREATE TABLE IF NOT EXISTS audit_events (
+    org TEXT, number BIGINT, time BIGINT, action TEXT, key_id TEXT, count BIGINT, target TEXT, detail TEXT
 );
 
 -- What was forgotten, without its content, so that a working set or snapshot from before can catch up.
@@ -71,6 +78,11 @@ CREATE TABLE IF NOT EXISTS vault_shares (org TEXT, source TEXT, member TEXT);
 """
 
 NAMES = re.findall(r"CREATE TABLE IF NOT EXISTS (\w+)", TABLES)
+
+
+def columns(fields: tuple[str, ...]) -> str:
+    """The columns for a record's fields. In SQL, `user` is the account that is logged in, so that one is `end_user`."""
+    return ", ".join("end_user" if field == "user" else field for field in fields)
 
 
 def check_format(sql: Sql, store: str) -> None:

@@ -3,8 +3,8 @@
 from pathlib import PurePath
 from typing import Unpack
 
-from hived_client.calls import Call, unary
-from hived_client.fields import Retention
+from hived_client.calls import Call, Pages, paged, unary
+from hived_client.fields import KeyLimits, Retention
 from hived_client.v1 import admin_pb2 as pb
 
 
@@ -20,9 +20,9 @@ class AdminMethods:
         return Call("GetStats", {})
 
     @unary
-    def create_key(self, role: str, name: str = "") -> Call[pb.CreateKeyResponse]:
+    def create_key(self, role: str, name: str = "", **limits: Unpack[KeyLimits]) -> Call[pb.CreateKeyResponse]:
         """Makes a viewer, contributor, admin or owner key. Its secret is shown only in this reply."""
-        return Call("CreateKey", {"role": role, "name": name})
+        return Call("CreateKey", {"role": role, "name": name, **limits})
 
     @unary
     def list_keys(self) -> Call[pb.ListKeysResponse]:
@@ -33,6 +33,13 @@ class AdminMethods:
     def revoke_key(self, id: str) -> Call[pb.Key]:
         """Ends a key at once."""
         return Call("RevokeKey", {"id": id})
+
+    @paged
+    def list_audit_events(
+        self, *, action: str | None = None, key_id: str | None = None, page_size: int | None = None
+    ) -> Pages[pb.AuditEvent]:
+        """Iterates over who changed or removed memories, keys and settings, the latest first."""
+        return Pages("ListAuditEvents", {"action": action, "key_id": key_id, "page_size": page_size}, items="events")
 
     @unary
     def get_settings(self) -> Call[pb.OrgSettings]:
@@ -45,9 +52,9 @@ class AdminMethods:
         return Call("UpdateSettings", settings)
 
     @unary
-    def prune(self, *, dry_run: bool = False) -> Call[pb.PruneResponse]:
-        """Prunes expired, unimportant and unused memories now."""
-        return Call("Prune", {"dry_run": dry_run})
+    def prune(self, *, dry_run: bool = False, preview_token: str | None = None) -> Call[pb.PruneResponse]:
+        """Prunes expired, unimportant and unused memories now. With a dry run's token, only what that counted."""
+        return Call("Prune", {"dry_run": dry_run, "preview_token": preview_token})
 
     @unary
     def clear_cache(self) -> Call[pb.ClearCacheResponse]:
@@ -58,6 +65,11 @@ class AdminMethods:
     def create_org(self, name: str, monthly_allowance: int | None = None) -> Call[pb.CreateOrgResponse]:
         """Makes an organisation. Its owner's key is shown only in this reply."""
         return Call("CreateOrg", {"name": name, "monthly_allowance": monthly_allowance})
+
+    @unary
+    def create_owner_key(self, name: str) -> Call[pb.CreateKeyResponse]:
+        """Makes another owner key for the organisation of that name."""
+        return Call("CreateOwnerKey", {"name": name})
 
     @unary
     def list_orgs(self) -> Call[pb.ListOrgsResponse]:

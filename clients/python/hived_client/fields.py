@@ -4,10 +4,13 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import TypedDict
 
+from google.protobuf.timestamp_pb2 import Timestamp
+
 
 class _Attributes(TypedDict, total=False):
     kind: str | None
     importance: int | None
+    user: str | None
     agent: str | None
     source_ref: str | None
     session: str | None
@@ -27,9 +30,12 @@ class Changes(_Attributes, total=False):
     """Here None puts a field back to its default."""
 
     content: str
+    expected_update_time: Timestamp | datetime | None
 
 
 class _Selection(TypedDict, total=False):
+    user: str | None
+    metadata: Mapping[str, str] | None
     agent: str | None
     source_ref: str | None
     kinds: Sequence[str] | None
@@ -42,6 +48,12 @@ class RecallFields(_Selection, total=False):
     scope: str | None
     explain: bool
     omit_critical: bool
+    include_shared: bool
+    profile_budget: int | None
+    limit: int | None
+    strict: bool
+    now: datetime | None
+    time_zone: str | None
 
 
 class Filters(_Selection, total=False):
@@ -57,3 +69,13 @@ class Retention(TypedDict, total=False):
     low_days: int | None
     medium_days: int | None
     high_days: int | None
+    archive_days: int | None
+
+
+class KeyLimits(TypedDict, total=False):
+    user: str | None
+    agent: str | None
+    source_ref: str | None
+    max_importance: int | None
+    ttl: float | timedelta | None
+    expire_time: datetime | None

@@ -1,7 +1,10 @@
 """The methods that store, find and remove memories."""
 
 from collections.abc import Iterable, Mapping
+from datetime import datetime
 from typing import Any, Unpack
+
+from google.protobuf.timestamp_pb2 import Timestamp
 
 from hived_client.calls import Call, Pages, paged, unary
 from hived_client.errors import InvalidArgument
@@ -39,9 +42,11 @@ class MemoryMethods:
         return Call("RecallBatch", {"requests": [{**shared, **r} if isinstance(r, Mapping) else r for r in each]})
 
     @unary
-    def resume_handoff(self, source_ref: str, budget: int | None = None) -> Call[pb.RecallResponse]:
+    def resume_handoff(
+        self, source_ref: str, budget: int | None = None, *, user: str | None = None
+    ) -> Call[pb.RecallResponse]:
         """A project's last handoff, then its latest other memories, oldest first."""
-        return Call("ResumeHandoff", {"source_ref": source_ref, "budget": budget})
+        return Call("ResumeHandoff", {"source_ref": source_ref, "budget": budget, "user": user})
 
     @unary
     def get(self, id: str) -> Call[pb.Memory]:
@@ -50,10 +55,15 @@ class MemoryMethods:
 
     @paged
     def list(
-        self, *, state: str | None = None, page_size: int = _PAGE_SIZE, **filters: Unpack[Filters]
+        self,
+        *,
+        state: str | None = None,
+        as_recalled: bool = False,
+        page_size: int = _PAGE_SIZE,
+        **filters: Unpack[Filters],
     ) -> Pages[pb.Memory]:
         """Iterates over the memories that pass every filter, the last stored first."""
-        return Pages("List", {"state": state, "page_size": page_size, **filters})
+        return Pages("List", {"state": state, "as_recalled": as_recalled, "page_size": page_size, **filters})
 
     @paged
     def history(self, id: str, *, page_size: int = _PAGE_SIZE) -> Pages[pb.Memory]:
@@ -63,24 +73,33 @@ class MemoryMethods:
     @unary
     def update(self, id: str, **changes: Unpack[Changes]) -> Call[pb.Memory]:
         """Changes the fields that are given. None puts one back to its default: `ttl=None` removes an expiry."""
-        paths = [name for name in changes if name != "request_id"]
+        paths = [name for name in changes if name not in ("request_id", "expected_update_time")]
         return Call("Update", {"id": id, "update_mask": {"paths": paths}, **changes})
 
     @unary
-    def forget(self, id: str, *, request_id: str | None = None) -> Call[pb.ForgetResponse]:
+    def forget(
+        self, id: str, *, expected_update_time: Timestamp | datetime | None = None, request_id: str | None = None
+    ) -> Call[pb.ForgetResponse]:
         """Removes a memory and the versions that it replaced."""
-        return Call("Forget", {"id": id, "request_id": request_id})
+        return Call("Forget", {"id": id, "expected_update_time": expected_update_time, "request_id": request_id})
 
     @unary
     def forget_many(
-        self, *, dry_run: bool = False, request_id: str | None = None, **filters: Unpack[Filters]
+        self,
+        *,
+        dry_run: bool = False,
+        preview_token: str | None = None,
+        request_id: str | None = None,
+        **filters: Unpack[Filters],
     ) -> Call[pb.ForgetResponse]:
         """Removes every memory that passes the filters, of which there must be at least one."""
         for name, value in filters.items():
-            if value in ("", [], ()):
-                # The daemon cannot tell it from an absent filter, and would remove more than was meant.
+            if value in ("", [], (), {}):
+                # Protobuf sends an empty list or map as an absent one, so more would be removed than was meant.
                 raise InvalidArgument(f"{name}: is empty. Give it a value, or leave it out.")
-        return Call("ForgetMany", {"dry_run": dry_run, "request_id": request_id, **filters})
+        return Call(
+            "ForgetMany", {"dry_run": dry_run, "preview_token": preview_token, "request_id": request_id, **filters}
+        )
 
     @unary
     def restore(self, id: str) -> Call[pb.Memory]:
@@ -88,9 +107,11 @@ class MemoryMethods:
         return Call("Restore", {"id": id})
 
     @paged
-    def export_memories(self, *, page_size: int = _PAGE_SIZE) -> Pages[pb.Memory]:
-        """Iterates over every memory in every state, in the order written."""
-        return Pages("Export", {"page_size": page_size})
+    def export_memories(
+        self, *, user: str | None = None, metadata: Mapping[str, str] | None = None, page_size: int = _PAGE_SIZE
+    ) -> Pages[pb.Memory]:
+        """Iterates over the memories in every state, as they stood when it began."""
+        return Pages("Export", {"user": user, "metadata": metadata, "page_size": page_size})
 
     @unary
     def import_memories(
@@ -105,10 +126,15 @@ class MemoryMethods:
         messages: Iterable[Mapping[str, Any]],
         *,
         session: str | None = None,
+        user: str | None = None,
         agent: str | None = None,
         source_ref: str | None = None,
+        working_directory: str | None = None,
         dry_run: bool = False,
     ) -> Call[IngestSessionResponse]:
         """Extracts a few memories from a finished run's messages, in OpenAI's or Anthropic's form, and stores them."""
-        run = {"session": session, "agent": agent, "source_ref": source_ref}
-        return Call("IngestSession", {"messages": [*messages], "dry_run": dry_run, **run})
+        run = {"session": session, "user": user, "agent": agent, "source_ref": source_ref}
+        return Call(
+            "IngestSession",
+            {"messages": [*messages], "working_directory": working_directory, "dry_run": dry_run, **run},
+        )

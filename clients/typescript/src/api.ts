@@ -8,7 +8,7 @@ export interface Memory {
   id: string;
   /** The statement, with credentials masked. */
   content: string;
-  /** resolution, command, context, learning, error, decision or handoff. */
+  /** resolution, command, context, learning, error, decision, handoff or preference. */
   kind: string;
   /** 1 to 10. 10 is critical. */
   importance?: number;
@@ -20,7 +20,7 @@ export interface Memory {
   session: string;
   /** The writer's own pairs. `verification` is verified or assumed. */
   metadata: Record<string, string>;
-  /** A later write with the same key, agent and source_ref supersedes it. */
+  /** A later write with the same key, user, agent and source_ref supersedes it. */
   key: string;
   /** When it was first stated. */
   createTime?: string;
@@ -37,7 +37,7 @@ export interface Memory {
   supersededBy: string;
   /** Shared by all versions of one memory. */
   historyId: string;
-  /** When it was pruned. It can be restored for 30 days from then. */
+  /** When it was pruned, or expired. */
   pruneTime?: string;
   /** Why it was pruned: expired, unimportant or unused. */
   pruneReason: string;
@@ -45,6 +45,16 @@ export interface Memory {
   score?: number;
   /** Only in the reply to Update: the kinds of credential that were masked. */
   masked: string[];
+  /** The end user that it is about. Empty means that it is shared by all. */
+  user: string;
+  /** The id of the key that wrote this version. Read-only: Import records the key that imports. */
+  writtenBy: string;
+  /** When any of its fields last changed. Give it as expected_update_time to change only what you have read. */
+  updateTime?: string;
+  /** Only in a recall: it is close to the question, but no firm match. */
+  maybe: boolean;
+  /** Only in a recall: the id of the earlier memory that it may update, and comes after. Its label says `later`. */
+  follows: string;
 }
 
 /** An older memory that is close to one just written. */
@@ -69,6 +79,8 @@ export interface RememberResponse {
   similar: SimilarMemory[];
   /** The kinds of credential that were masked before storing. */
   masked: string[];
+  /** The ids of the memories that it replaced, by its key or by `supersedes`. */
+  supersededIds: string[];
 }
 
 /** What a batch did. */
@@ -101,6 +113,10 @@ export interface Candidate {
   reason: string;
   /** True when it was moved down for repeating better candidates. */
   surplus: boolean;
+  /** True when it is close to the question, but no firm match. */
+  maybe: boolean;
+  /** The id of the earlier memory that it may update, when it was brought in to follow that one. */
+  follows: string;
 }
 
 /** How a recall reached its payload. */
@@ -147,12 +163,16 @@ export interface ListResponse {
   memories: Memory[];
   /** Empty on the last page. */
   nextPageToken: string;
+  /** The memories that match, on all pages. Only when a List asks for `count`. */
+  totalSize?: number;
 }
 
 /** What was removed, or in a dry run would be. */
 export interface ForgetResponse {
   /** Memories, counting each version. */
   forgotten: number;
+  /** Only from a dry run. Send it with the real call, to remove no more than was counted. */
+  previewToken: string;
 }
 
 /** What an import did. */
@@ -179,6 +199,19 @@ export interface Key {
   createTime?: string;
   /** When it was revoked. */
   revokeTime?: string;
+  /**
+   * Binds it to an end user: it writes, changes and forgets only under that user, and reads nothing of other
+   * users.
+   */
+  user: string;
+  /** Binds it to an agent: it writes, changes and forgets only under that agent. */
+  agent: string;
+  /** Binds it to a project: it writes, changes and forgets only under that source_ref. */
+  sourceRef: string;
+  /** The highest importance that it may write, change or forget. Absent means any. */
+  maxImportance?: number;
+  /** When it stops working. Absent means never. */
+  expireTime?: string;
 }
 
 /** The caller and the daemon. */
@@ -227,6 +260,10 @@ export interface Stats {
   agents: Record<string, number>;
   /** Questions in its part of the embedding cache. */
   cachedEmbeddings: number;
+  /** Current memories of each end user, for the 1,000 users with most. */
+  users: Record<string, number>;
+  /** End users who have a current memory. */
+  userCount: number;
 }
 
 /** A new key. */
@@ -243,6 +280,35 @@ export interface ListKeysResponse {
   keys: Key[];
 }
 
+/**
+ * Something that was done to an organisation's memories, keys or settings. It holds no content, and no user's
+ * name.
+ */
+export interface AuditEvent {
+  /** When it was done. */
+  time?: string;
+  /** forget, update, restore, import, prune, erase, create_key, revoke_key, update_settings or set_allowance. */
+  action: string;
+  /** The id of the key that did it. Empty for the daemon's own upkeep. */
+  keyId: string;
+  /** That key's name. */
+  keyName: string;
+  /** How many memories, keys or settings it touched. */
+  count: number;
+  /** The id of the memory or key, when it was done to one. */
+  target: string;
+  /** The names of the filters or fields that were used, a new key's role, or the new settings. */
+  detail: string;
+}
+
+/** Events, the latest first. */
+export interface ListAuditEventsResponse {
+  /** This page. */
+  events: AuditEvent[];
+  /** Empty on the last page. */
+  nextPageToken: string;
+}
+
 /** What an organisation prunes. A memory is used when it is written, imported, restored or recalled. */
 export interface OrgSettings {
   /** Memories below this importance are pruned. Default 1, so none are. */
@@ -253,6 +319,8 @@ export interface OrgSettings {
   mediumDays?: number;
   /** The same for importance 7-9. Default 1,826. */
   highDays?: number;
+  /** Days after which a memory that was pruned as unused or unimportant is erased. Default 0, which means never. */
+  archiveDays?: number;
 }
 
 /** What was pruned, or in a dry run would be. */
@@ -263,6 +331,10 @@ export interface PruneResponse {
   reasons: Record<string, number>;
   /** The first 20 of them. */
   sample: Memory[];
+  /** Only from a dry run. Send it with the real call, to prune no more than was counted. */
+  previewToken: string;
+  /** Versions erased for good: 30 days after their expiry, or archive_days after they were pruned. */
+  erased: number;
 }
 
 /** What left the cache. */
@@ -318,6 +390,12 @@ export interface IngestSessionResponse {
   masked: string[];
   /** Statements left out, the least important first, because one run stores at most 1,000. */
   omitted: number;
+  /** Messages that held something to read. */
+  messagesRead: number;
+  /** Memories that an earlier version of the run taught, and that this one withdrew. */
+  withdrawn: number;
+  /** Set when there is something to know about the run, such as that no message could be read. */
+  notice: string;
 }
 
 /** A pointer to reference text. */
@@ -491,7 +569,7 @@ export interface LeaveWorkspaceResponse {
 export interface RememberRequest {
   /** The statement, up to 32 KB. Required. */
   content: string;
-  /** resolution, command, context, learning (the default), error, decision or handoff. */
+  /** resolution, command, context, learning (the default), error, decision, handoff or preference. */
   kind?: string | undefined;
   /** 1 to 10, default 5. 10 is critical: every recall that its filters admit includes it. */
   importance?: number | undefined;
@@ -503,7 +581,10 @@ export interface RememberRequest {
   session?: string | undefined;
   /** Your own pairs. `verification` must be verified or assumed, and is shown in payloads. */
   metadata?: Record<string, string> | undefined;
-  /** Supersedes the current memory with the same key, agent and source_ref. */
+  /**
+   * Supersedes the current memory with the same key, user, agent and source_ref, unless create_time is before that
+   * memory's: it then goes into the history.
+   */
   key?: string | undefined;
   /** The id of a current memory that this one replaces. */
   supersedes?: string | undefined;
@@ -515,6 +596,8 @@ export interface RememberRequest {
   createTime?: string | Date | undefined;
   /** Makes a retry safe: for a day, the same request with the same id is answered without being done again. */
   requestId?: string | undefined;
+  /** The end user that it is about. Only a recall for that user sees it. Empty means that it is shared by all. */
+  user?: string | undefined;
 }
 
 /** Memories to store together, in order. */
@@ -547,6 +630,28 @@ export interface RecallRequest {
   explain?: boolean | undefined;
   /** Critical memories compete on relevance alone. */
   omitCritical?: boolean | undefined;
+  /**
+   * The end user that the task is for: sees that user's memories and those of no user. Without it, no user's
+   * memories are seen. A key that is bound to a user supplies it.
+   */
+  user?: string | undefined;
+  /** A source_ref or agent filter also admits memories that have none. */
+  includeShared?: boolean | undefined;
+  /**
+   * With `user`: up to this many of the budget's tokens go to that user's most important and recent memories,
+   * whatever the question. Default 0.
+   */
+  profileBudget?: number | undefined;
+  /** Only memories that have all of these pairs. */
+  metadata?: Record<string, string> | undefined;
+  /** The most entries that the payload may hold. */
+  limit?: number | undefined;
+  /** Only firm matches: none is shown as a `maybe`. */
+  strict?: boolean | undefined;
+  /** The moment that "yesterday" and the like in `q` count from. Defaults to the daemon's clock. */
+  now?: string | Date | undefined;
+  /** The IANA time zone of the days that `q` names, such as Europe/Paris. Default UTC. */
+  timeZone?: string | undefined;
 }
 
 /** Recalls to answer together. */
@@ -561,6 +666,8 @@ export interface ResumeHandoffRequest {
   sourceRef: string;
   /** The most tokens that the payload may take. Default 1,500. */
   budget?: number | undefined;
+  /** Sees this end user's memories and those of no user. Without it, no user's memories are seen. */
+  user?: string | undefined;
 }
 
 /** Names one memory. */
@@ -597,6 +704,14 @@ export interface ListRequest {
   pageSize?: number | undefined;
   /** The next_page_token of the page before. */
   pageToken?: string | undefined;
+  /** Only this end user's. Without it, everyone's. */
+  user?: string | undefined;
+  /** Only those that have all of these pairs. */
+  metadata?: Record<string, string> | undefined;
+  /** Only those of no user, or with `user`, that user's and those of no user: what a recall would see. */
+  asRecalled?: boolean | undefined;
+  /** Adds total_size to the reply. */
+  count?: boolean | undefined;
 }
 
 /** Names the memory whose versions to list. */
@@ -640,6 +755,10 @@ export interface UpdateRequest {
   expireTime?: string | Date | undefined;
   /** Makes a retry safe. */
   requestId?: string | undefined;
+  /** The end user that it is about. Its history moves with it. */
+  user?: string | undefined;
+  /** The memory's update_time as you read it. If it has changed since, the call fails with FAILED_PRECONDITION. */
+  expectedUpdateTime?: string | Date | undefined;
 }
 
 /** Names the memory to remove. */
@@ -648,9 +767,11 @@ export interface ForgetRequest {
   id: string;
   /** Makes a retry safe. */
   requestId?: string | undefined;
+  /** The memory's update_time as you read it. If it has changed since, the call fails with FAILED_PRECONDITION. */
+  expectedUpdateTime?: string | Date | undefined;
 }
 
-/** Which memories to remove. The filters are ListRequest's, and at least one must be set. */
+/** Which memories to remove. The filters are ListRequest's. At least one must be set, and none may be empty. */
 export interface ForgetManyRequest {
   /** Only this agent's. */
   agent?: string | undefined;
@@ -676,6 +797,12 @@ export interface ForgetManyRequest {
   dryRun?: boolean | undefined;
   /** Makes a retry safe. */
   requestId?: string | undefined;
+  /** Only this end user's. Without it, everyone's. */
+  user?: string | undefined;
+  /** Only those that have all of these pairs. */
+  metadata?: Record<string, string> | undefined;
+  /** From a dry run with the same filters. Removes only what that counted, and has not changed since. */
+  previewToken?: string | undefined;
 }
 
 /** Names the pruned memory to bring back. */
@@ -690,6 +817,10 @@ export interface ExportRequest {
   pageSize?: number | undefined;
   /** The next_page_token of the page before. */
   pageToken?: string | undefined;
+  /** Only this end user's. Without it, everyone's. */
+  user?: string | undefined;
+  /** Only those that have all of these pairs. */
+  metadata?: Record<string, string> | undefined;
 }
 
 /** A stored statement. */
@@ -698,7 +829,7 @@ export interface MemoryInput {
   id?: string | undefined;
   /** The statement, with credentials masked. */
   content?: string | undefined;
-  /** resolution, command, context, learning, error, decision or handoff. */
+  /** resolution, command, context, learning, error, decision, handoff or preference. */
   kind?: string | undefined;
   /** 1 to 10. 10 is critical. */
   importance?: number | undefined;
@@ -710,7 +841,7 @@ export interface MemoryInput {
   session?: string | undefined;
   /** The writer's own pairs. `verification` is verified or assumed. */
   metadata?: Record<string, string> | undefined;
-  /** A later write with the same key, agent and source_ref supersedes it. */
+  /** A later write with the same key, user, agent and source_ref supersedes it. */
   key?: string | undefined;
   /** When it was first stated. */
   createTime?: string | Date | undefined;
@@ -727,7 +858,7 @@ export interface MemoryInput {
   supersededBy?: string | undefined;
   /** Shared by all versions of one memory. */
   historyId?: string | undefined;
-  /** When it was pruned. It can be restored for 30 days from then. */
+  /** When it was pruned, or expired. */
   pruneTime?: string | Date | undefined;
   /** Why it was pruned: expired, unimportant or unused. */
   pruneReason?: string | undefined;
@@ -735,14 +866,24 @@ export interface MemoryInput {
   score?: number | undefined;
   /** Only in the reply to Update: the kinds of credential that were masked. */
   masked?: readonly string[] | undefined;
+  /** The end user that it is about. Empty means that it is shared by all. */
+  user?: string | undefined;
+  /** The id of the key that wrote this version. Read-only: Import records the key that imports. */
+  writtenBy?: string | undefined;
+  /** When any of its fields last changed. Give it as expected_update_time to change only what you have read. */
+  updateTime?: string | Date | undefined;
+  /** Only in a recall: it is close to the question, but no firm match. */
+  maybe?: boolean | undefined;
+  /** Only in a recall: the id of the earlier memory that it may update, and comes after. Its label says `later`. */
+  follows?: string | undefined;
 }
 
 /** Memories from an export or another system. */
 export interface ImportRequest {
   /**
    * Up to 1,000. Only `content` is required. One whose statement is there already is skipped. One whose id is
-   * there updates that memory, unless its write_time is older. Of two with the same key, agent and source_ref, the
-   * one with the later write_time is current.
+   * there updates that memory, unless that has changed since. Of two with the same key, user, agent and
+   * source_ref, the one with the later write_time is current.
    */
   memories?: readonly MemoryInput[] | undefined;
   /** Checks them, and stores nothing. */
@@ -761,6 +902,21 @@ export interface CreateKeyRequest {
   role: string;
   /** What it is for. */
   name?: string | undefined;
+  /**
+   * Binds it to an end user: it writes, changes and forgets only under that user, and reads nothing of other
+   * users.
+   */
+  user?: string | undefined;
+  /** Binds it to an agent: it writes, changes and forgets only under that agent. */
+  agent?: string | undefined;
+  /** Binds it to a project: it writes, changes and forgets only under that source_ref. */
+  sourceRef?: string | undefined;
+  /** The highest importance that it may write, change or forget. Absent means any. */
+  maxImportance?: number | undefined;
+  /** How long from now it works. Give this or expire_time. Absent means until it is revoked. */
+  ttl?: `${number}s` | undefined;
+  /** When it stops working. */
+  expireTime?: string | Date | undefined;
 }
 
 export type ListKeysRequest = Record<string, never>;
@@ -769,6 +925,18 @@ export type ListKeysRequest = Record<string, never>;
 export interface RevokeKeyRequest {
   /** Its id. */
   id: string;
+}
+
+/** A page of the audit log. */
+export interface ListAuditEventsRequest {
+  /** Default 100. More than 1,000 counts as 1,000. */
+  pageSize?: number | undefined;
+  /** The next_page_token of the page before. */
+  pageToken?: string | undefined;
+  /** Only events with this action. */
+  action?: string | undefined;
+  /** Only what this key did. */
+  keyId?: string | undefined;
 }
 
 export type GetSettingsRequest = Record<string, never>;
@@ -783,12 +951,16 @@ export interface OrgSettingsInput {
   mediumDays?: number | undefined;
   /** The same for importance 7-9. Default 1,826. */
   highDays?: number | undefined;
+  /** Days after which a memory that was pruned as unused or unimportant is erased. Default 0, which means never. */
+  archiveDays?: number | undefined;
 }
 
 /** A pruning pass. */
 export interface PruneRequest {
   /** Reports, and prunes nothing. */
   dryRun?: boolean | undefined;
+  /** From a dry run. Prunes only what that counted, and is still due. */
+  previewToken?: string | undefined;
 }
 
 export type ClearCacheRequest = Record<string, never>;
@@ -799,6 +971,12 @@ export interface CreateOrgRequest {
   name: string;
   /** Memories that it may write in a month. */
   monthlyAllowance?: number | undefined;
+}
+
+/** Names the organisation that needs a key. */
+export interface CreateOwnerKeyRequest {
+  /** The organisation. */
+  name: string;
 }
 
 export type ListOrgsRequest = Record<string, never>;
@@ -837,6 +1015,10 @@ export interface IngestSessionRequest {
   messages?: readonly object[] | undefined;
   /** Shows what would be stored, and stores nothing. */
   dryRun?: boolean | undefined;
+  /** The end user that the run was with. What it teaches is stored under that user. */
+  user?: string | undefined;
+  /** The directory that the run worked in. Paths under it are stored relative to it. */
+  workingDirectory?: string | undefined;
 }
 
 /** A source to add. */
@@ -910,6 +1092,28 @@ export interface BuildContextRequest {
   explain?: boolean | undefined;
   /** Critical memories compete on relevance alone. */
   omitCritical?: boolean | undefined;
+  /**
+   * The end user that the task is for: sees that user's memories and those of no user. Without it, no user's
+   * memories are seen. A key that is bound to a user supplies it.
+   */
+  user?: string | undefined;
+  /** A source_ref or agent filter also admits memories that have none. */
+  includeShared?: boolean | undefined;
+  /**
+   * With `user`: up to this many of the budget's tokens go to that user's most important and recent memories,
+   * whatever the question. Default 0.
+   */
+  profileBudget?: number | undefined;
+  /** Only memories that have all of these pairs. */
+  metadata?: Record<string, string> | undefined;
+  /** The most entries that the payload may hold. */
+  limit?: number | undefined;
+  /** Only firm matches: none is shown as a `maybe`. */
+  strict?: boolean | undefined;
+  /** The moment that "yesterday" and the like in `q` count from. Defaults to the daemon's clock. */
+  now?: string | Date | undefined;
+  /** The IANA time zone of the days that `q` names, such as Europe/Paris. Default UTC. */
+  timeZone?: string | undefined;
   /** Fills the section with the passages most relevant to `q`, from all entitled sources, within this many tokens. */
   vaultBudget?: number | undefined;
 }
@@ -992,7 +1196,10 @@ export abstract class Operations {
     return this.call(route, request, options);
   }
 
-  /** Returns one memory: current, superseded or pruned. Role: viewer. */
+  /**
+   * Returns one memory: current, superseded or pruned. One that has expired is only in the list of pruned ones.
+   * Role: viewer.
+   */
   get(request: GetRequest, options?: CallOptions): Promise<Memory> {
     const route: Route = { name: "Get", method: "GET", path: "/v1/memories/{id}", repeat: "safe" };
     return this.call(route, request, options);
@@ -1043,7 +1250,10 @@ export abstract class Operations {
     return this.call(route, request, options);
   }
 
-  /** Lists every memory in every state, in the order written, in the form that Import takes. Role: viewer. */
+  /**
+   * Lists memories in every state but expired, as they stood at the first page, in the form that Import takes.
+   * Role: viewer.
+   */
   export(request: ExportRequest = {}, options?: CallOptions): Promise<ListResponse> {
     const route: Route = { name: "Export", method: "GET", path: "/v1/memories:export", repeat: "safe" };
     return this.call(route, request, options);
@@ -1085,6 +1295,15 @@ export abstract class Operations {
     return this.call(route, request, options);
   }
 
+  /**
+   * Lists who forgot, updated, imported or pruned memories, or changed keys and settings, the latest first. Role:
+   * admin.
+   */
+  listAuditEvents(request: ListAuditEventsRequest = {}, options?: CallOptions): Promise<ListAuditEventsResponse> {
+    const route: Route = { name: "ListAuditEvents", method: "GET", path: "/v1/audit", repeat: "safe" };
+    return this.call(route, request, options);
+  }
+
   /** Returns the organisation's pruning settings. Role: viewer. */
   getSettings(request: GetSettingsRequest = {}, options?: CallOptions): Promise<OrgSettings> {
     const route: Route = { name: "GetSettings", method: "GET", path: "/v1/settings", repeat: "safe" };
@@ -1118,6 +1337,15 @@ export abstract class Operations {
   /** Lists every organisation. Role: operator. */
   listOrgs(request: ListOrgsRequest = {}, options?: CallOptions): Promise<ListOrgsResponse> {
     const route: Route = { name: "ListOrgs", method: "GET", path: "/v1/orgs", repeat: "safe" };
+    return this.call(route, request, options);
+  }
+
+  /**
+   * Makes another owner key for an organisation that has lost its own. The organisation's audit log shows it.
+   * Role: operator.
+   */
+  createOwnerKey(request: CreateOwnerKeyRequest, options?: CallOptions): Promise<CreateKeyResponse> {
+    const route: Route = { name: "CreateOwnerKey", method: "POST", path: "/v1/orgs/{name}/keys", repeat: "unsafe" };
     return this.call(route, request, options);
   }
 

@@ -130,7 +130,14 @@ class ListVaultEventsResponse(_message.Message):
     def __init__(self, events: _Optional[_Iterable[_Union[VaultEvent, _Mapping]]] = ..., next_page_token: _Optional[str] = ...) -> None: ...
 
 class BuildContextRequest(_message.Message):
-    __slots__ = ("q", "budget", "scope", "agent", "source_ref", "kinds", "start_time", "end_time", "explain", "omit_critical", "vault_budget")
+    __slots__ = ("q", "budget", "scope", "agent", "source_ref", "kinds", "start_time", "end_time", "explain", "omit_critical", "user", "include_shared", "profile_budget", "metadata", "limit", "strict", "now", "time_zone", "vault_budget")
+    class MetadataEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
     Q_FIELD_NUMBER: _ClassVar[int]
     BUDGET_FIELD_NUMBER: _ClassVar[int]
     SCOPE_FIELD_NUMBER: _ClassVar[int]
@@ -141,6 +148,14 @@ class BuildContextRequest(_message.Message):
     END_TIME_FIELD_NUMBER: _ClassVar[int]
     EXPLAIN_FIELD_NUMBER: _ClassVar[int]
     OMIT_CRITICAL_FIELD_NUMBER: _ClassVar[int]
+    USER_FIELD_NUMBER: _ClassVar[int]
+    INCLUDE_SHARED_FIELD_NUMBER: _ClassVar[int]
+    PROFILE_BUDGET_FIELD_NUMBER: _ClassVar[int]
+    METADATA_FIELD_NUMBER: _ClassVar[int]
+    LIMIT_FIELD_NUMBER: _ClassVar[int]
+    STRICT_FIELD_NUMBER: _ClassVar[int]
+    NOW_FIELD_NUMBER: _ClassVar[int]
+    TIME_ZONE_FIELD_NUMBER: _ClassVar[int]
     VAULT_BUDGET_FIELD_NUMBER: _ClassVar[int]
     q: str
     budget: int
@@ -152,8 +167,16 @@ class BuildContextRequest(_message.Message):
     end_time: _timestamp_pb2.Timestamp
     explain: bool
     omit_critical: bool
+    user: str
+    include_shared: bool
+    profile_budget: int
+    metadata: _containers.ScalarMap[str, str]
+    limit: int
+    strict: bool
+    now: _timestamp_pb2.Timestamp
+    time_zone: str
     vault_budget: int
-    def __init__(self, q: _Optional[str] = ..., budget: _Optional[int] = ..., scope: _Optional[str] = ..., agent: _Optional[str] = ..., source_ref: _Optional[str] = ..., kinds: _Optional[_Iterable[str]] = ..., start_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., end_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., explain: _Optional[bool] = ..., omit_critical: _Optional[bool] = ..., vault_budget: _Optional[int] = ...) -> None: ...
+    def __init__(self, q: _Optional[str] = ..., budget: _Optional[int] = ..., scope: _Optional[str] = ..., agent: _Optional[str] = ..., source_ref: _Optional[str] = ..., kinds: _Optional[_Iterable[str]] = ..., start_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., end_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., explain: _Optional[bool] = ..., omit_critical: _Optional[bool] = ..., user: _Optional[str] = ..., include_shared: _Optional[bool] = ..., profile_budget: _Optional[int] = ..., metadata: _Optional[_Mapping[str, str]] = ..., limit: _Optional[int] = ..., strict: _Optional[bool] = ..., now: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., time_zone: _Optional[str] = ..., vault_budget: _Optional[int] = ...) -> None: ...
 
 class BuildContextResponse(_message.Message):
     __slots__ = ("payload", "memory_ids", "tokens", "memories", "empty_reason", "critical_omitted", "explanation", "vault_tokens", "vaults_attached", "vaults_omitted")
