@@ -79,6 +79,12 @@ class Settings(BaseSettings):
     vault_tokens: SecretStr | None = Field(
         default=None, description="Tokens for private vaults: ORG@HOST[:PORT]=TOKEN, with commas between."
     )
+    vault_s3_keys: SecretStr | None = Field(
+        default=None, description="Keys for S3 vaults: ORG@HOST[:PORT]=KEY_ID:SECRET, with commas between."
+    )
+    vault_google_keys: SecretStr | None = Field(
+        default=None, description="Service accounts for Google Drive vaults: ORG=KEY_FILE, with commas between."
+    )
 
     log_level: Literal["debug", "info", "warning", "error"] = Field(default="info", description="The least to log.")
 
