@@ -13,10 +13,15 @@ from hived.domain.errors import HivedError
 _SECTIONS = {
     "Run": {
         "serve": "serve:serve",
+        "service": "service:service",
         "demo": "demo:demo",
         "doctor": "doctor:doctor",
         "mcp": "mcp:mcp",
         "relay": "relay:relay",
+    },
+    "Coding agents": {
+        "hooks": "hooks:hooks",
+        "hook": "hooks:hook",
     },
     "Remember and recall": {
         "remember": "memories:remember",
