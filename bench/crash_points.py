@@ -18,7 +18,7 @@ POINTS = {
     "after-commit": ("hived.memories.writer:Writer._commit", "after"),
     "snapshot-written-aside": ("numpy:savez", "after"),
     "snapshot-deleted": ("hived.recall.loader:Loader.delete_snapshot", "after"),
-    "compaction-copied": ("hived.store.duckdb_file:DuckDbFile._alone", "before"),
+    "compaction-copied": ("hived.store.duckdb_connections:Connections.alone", "before"),
     "compaction-before-exchange": ("hived.store.duckdb_file:replace_durably", "before"),
     "compaction-after-exchange": ("hived.store.duckdb_file:replace_durably", "after"),
     "backup-written-aside": ("hived.store.backup:replace_durably", "before"),
@@ -28,7 +28,7 @@ POINTS = {
 _SMALL = {
     "hived.recall.working_sets:SNAPSHOT_ROWS": 1,
     "hived.maintenance.maintenance:_REEMBEDDED_AT_ONCE": 20,
-    "hived.store.duckdb_file:_CHECKPOINT_MIB": 1,
+    "hived.store.duckdb_connections:_CHECKPOINT_MIB": 1,
 }
 
 

@@ -24,7 +24,7 @@ import click
 from bench.crash_points import POINTS
 from bench.daemon import free_addresses, serving
 from hived.locations import OWNER_KEY_FILE
-from hived.store.duckdb_file import verify
+from hived.store.damage import verify
 from hived_client import Client, Unavailable
 
 ANY_TIME = "any-time"

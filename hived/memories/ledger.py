@@ -15,10 +15,12 @@ from hived.domain.commit import Commit
 from hived.domain.errors import AllowanceSpent, HivedError, InvalidArgument
 from hived.domain.memory import Draft, Memory, Stored, digest
 from hived.store import accounts, memories, receipts
-from hived.store.database import Sql
+from hived.store.database import Row, Sql
 from hived.store.receipts import Receipt
 
 Slot = tuple[str, ...]
+
+_ORG_COUNTS = ("change", "counter", "writes", "writes_reset_time")
 
 
 @dataclass
@@ -28,6 +30,7 @@ class _Pending:
     changed: dict[str, Stored] = field(default_factory=dict)
     slots: dict[Slot, str] = field(default_factory=dict)  # The empty id marks a slot that was vacated.
     receipts: dict[int, Receipt] = field(default_factory=dict)
+    appended: tuple[tuple[str, Row], ...] = ()
 
     def copy(self) -> "_Pending":
         return replace(self, changed=dict(self.changed), slots=dict(self.slots), receipts=dict(self.receipts))
@@ -40,7 +43,7 @@ class Ledger:
         self.org_id = org_id
         self.now = now
         self._model = model
-        org = accounts.org(sql, org_id).in_month_of(now)
+        org: Org = (sql.memo.get(org_id) or accounts.org(sql, org_id)).in_month_of(now)
         self.change = org.change + 1
         self._pending = _Pending(org, org.counter)
         self._rows: dict[str, Stored | None] = {}
@@ -99,6 +102,10 @@ class Ledger:
             pending.slots[memory.slot] = memory.id
         pending.changed[memory.id] = row
 
+    def append(self, table: str, row: Row) -> None:
+        """Adds a row to a table that the index does not follow, such as the audit log."""
+        self._pending.appended += ((table, row),)
+
     def next_number(self) -> int:
         self._pending.counter += 1
         return self._pending.counter
@@ -148,15 +155,14 @@ class Ledger:
         replaced = [row.memory.serial for row in rows if row.memory.serial <= org.counter]
         memories.save(self._sql, self.org_id, rows, replaced, self.change, self._model)
         receipts.save(self._sql, self.org_id, pending.receipts, self.now)
-        accounts.update_org(
-            self._sql,
-            self.org_id,
-            change=self.change,
-            counter=pending.counter,
-            writes=org.writes,
-            writes_reset_time=org.writes_reset_time,
-        )
-        return None if self._sql_lent else Commit(self.change, replaced, rows)
+        for table, row in pending.appended:
+            self._sql.insert(table, [row])
+        org = org._replace(change=self.change, counter=pending.counter)
+        self._sql.update("orgs", org.id, **{column: getattr(org, column) for column in _ORG_COUNTS})
+        if self._sql_lent:
+            return None
+        self._sql.memo[org.id] = org
+        return Commit(self.change, replaced, rows)
 
     def _note(self, rows: Collection[Stored]) -> None:
         for row in rows:

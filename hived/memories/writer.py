@@ -1,15 +1,15 @@
 """Group commit. Writes that wait together share one transaction, on the one thread that changes memories.
 
 There is no timer: a write that finds the writer idle goes at once. A write is acknowledged once it is durable and its
-organisation's index has followed, and both happen even if its caller has gone.
+organisation's index has followed, and both happen even if its caller has gone. Organisations take turns, and none can
+fill the queue.
 """
 
 import asyncio
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import groupby
 from typing import Any, NamedTuple, TypeVar
 
 from hived import metrics
@@ -54,8 +54,8 @@ class Writer:
         self._clock = clock
         self._model = model
         self._follow = follow
-        self._queue: deque[_Write] = deque()
-        self._waiting = 0
+        self._queues: dict[str, deque[_Write]] = {}  # By organisation, in the order of their turns.
+        self._waiting: Counter[str] = Counter()  # Memories, by organisation.
         self._committing = False
         self._tasks: set[asyncio.Task[None]] = set()
 
@@ -68,10 +68,11 @@ class Writer:
         ledger. Any other has a transaction to itself, and may run SQL.
         """
         write = _Write(org, act, drafts, request_id, asyncio.get_running_loop().create_future())
-        if self._waiting + write.size > MAX_WAITING_MEMORIES:
+        # An organisation may hold only as much as is still free. So one gets half, two a third each, and so on.
+        if self._waiting[org] + write.size > MAX_WAITING_MEMORIES - self._waiting.total():
             raise Overloaded("Too many writes are waiting. Send this one again shortly.", retry_after_s=0.5)
-        self._queue.append(write)
-        self._count(write.size)
+        self._queues.setdefault(org, deque()).append(write)
+        self._count(org, write.size)
         if not self._committing:
             self._committing = True
             self._spawn(self._commit_all())
@@ -83,7 +84,7 @@ class Writer:
             await asyncio.wait(self._tasks)
 
     async def _commit_all(self) -> None:
-        while self._queue:
+        while self._queues:
             group = self._next_group()
             metrics.BATCH_SIZE.labels("writes").observe(sum(map(len, group.values())))
             try:
@@ -97,17 +98,23 @@ class Writer:
         self._committing = False
 
     def _next_group(self) -> dict[str, list[_Write]]:
-        group = [self._queue.popleft()]
-        size = group[0].size
-        while self._queue and group[0].drafts and self._queue[0].drafts and size + self._queue[0].size <= MAX_BATCH:
-            group.append(self._queue.popleft())
-            size += group[-1].size
-        self._count(-size)
-        group.sort(key=lambda write: write.org)
-        return {org: list(writes) for org, writes in groupby(group, lambda write: write.org)}
+        """Takes from each organisation in turn the writes that fit. One that gets nothing goes first next time."""
+        group: dict[str, list[_Write]] = {}
+        room = MAX_BATCH
+        for org, queue in list(self._queues.items()):
+            while queue and (not group or (queue[0].drafts and queue[0].size <= room)):
+                write = queue.popleft()
+                group.setdefault(org, []).append(write)
+                room = room - write.size if write.drafts else 0
+                self._count(org, -write.size)
+            if org in group:
+                del self._queues[org]
+                if queue:
+                    self._queues[org] = queue
+        return group
 
     def _commit(self, group: dict[str, list[_Write]]) -> dict[str, _Applied]:
-        with metrics.STAGE_SECONDS.labels("commit").time(), self._store.database.writing(group) as sql:
+        with metrics.STAGE_SECONDS.labels("commit").time(), self._store.database.writing(group, journaled=True) as sql:
             now = self._clock()
             return {org: self._apply(sql, org, writes, now) for org, writes in group.items()}
 
@@ -137,9 +144,11 @@ class Writer:
             else:
                 write.done.set_result(outcome)
 
-    def _count(self, memories: int) -> None:
-        self._waiting += memories
-        metrics.QUEUE_DEPTH.labels("writes").set(self._waiting)
+    def _count(self, org: str, memories: int) -> None:
+        self._waiting[org] += memories
+        if not self._waiting[org]:
+            del self._waiting[org]
+        metrics.QUEUE_DEPTH.labels("writes").set(self._waiting.total())
 
     def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
         task = asyncio.create_task(work)

@@ -2,12 +2,12 @@
 
 import shutil
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from hived.domain.errors import Conflict, InvalidArgument, StartupError
+from hived.store.damage import verify
 from hived.store.database import Database
-from hived.store.directory import UNUSABLE_IN_PATHS, claim, replace_durably
-from hived.store.duckdb_file import DATABASE_FILE, verify
+from hived.store.directory import UNUSABLE_IN_PATHS, backup_folder, claim, replace_durably
+from hived.store.duckdb_file import DATABASE_FILE
 
 
 def back_up(database: Database, data_dir: Path, target: Path) -> int:
@@ -21,10 +21,9 @@ def back_up(database: Database, data_dir: Path, target: Path) -> int:
             raise InvalidArgument("path: is inside the data directory, where it would be lost with it. Choose another.")
         if target.exists():
             raise Conflict("path: exists, and a backup never overwrites. Choose a new name.")
-        # A private folder, because DuckDB makes the copy and its log readable by all.
-        with TemporaryDirectory(".partial", ".hived-backup-", target.parent) as folder:
-            database.copy_to(Path(folder, DATABASE_FILE))
-            replace_durably(Path(folder, DATABASE_FILE), target)
+        with backup_folder(data_dir, target.parent) as folder:
+            database.copy_to(folder / DATABASE_FILE)
+            replace_durably(folder / DATABASE_FILE, target)
         return target.stat().st_size
     except OSError as error:
         raise InvalidArgument(f"path: the daemon cannot write there ({error.strerror}). Choose another.") from error
@@ -34,12 +33,13 @@ def restore(backup: Path, data_dir: Path) -> None:
     """Makes `data_dir`, which must hold no store, serve what the backup holds."""
     if not backup.is_file():
         raise StartupError(f"{backup} is not a file.")
-    if backup.with_name(f"{backup.name}.wal").exists():
+    logs = (backup.with_name(f"{backup.name}.{suffix}") for suffix in ("wal", "journal"))
+    if any(log.exists() and log.stat().st_size for log in logs):
         raise StartupError(f"{backup} is a store whose latest writes are in its log. Give a file from `hived backup`.")
     verify(backup)
     with claim(data_dir):
         target = data_dir / DATABASE_FILE
-        # A snapshot of another store could pass for one of this.
+        # The index of another store could pass for this one's.
         if any(data_dir.glob(f"{DATABASE_FILE}*")) or any(data_dir.glob("*/*.snapshot")):
             raise StartupError(f"{data_dir} already holds a store, or part of one. Restore into an empty directory.")
         partial = target.with_suffix(".partial")

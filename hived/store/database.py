@@ -3,10 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
 Row = tuple[Any, ...]
+# A condition on a table's rows, and its parameters.
+Where = tuple[str, list[Any]]
 
 
 class Sql(ABC):
@@ -25,6 +28,26 @@ class Sql(ABC):
     @abstractmethod
     def scan(self, table: str, at_once: int) -> Iterator[list[Row]]:
         """A whole table, in batches. Run nothing else in the transaction until the last."""
+
+    def update(self, table: str, row_id: str, **values: int) -> None:
+        """Sets columns of the row with this `id`."""
+        settings = ", ".join(f"{column} = ?" for column in values)
+        self.run(f"UPDATE {table} SET {settings} WHERE id = ?", *values.values(), row_id)
+
+    def among(self, table: str, org: str, column: str, values: Collection[int] | Collection[str]) -> Where | None:
+        """`org = ? AND column = ANY(?)`, in a form that a write can test without a scan. None if no row can match.
+
+        Only for the columns and rows in `locator.LOOKUPS`. No statement may UPDATE those columns.
+        """
+        return (f"org = ? AND {column} = ANY(?)", [org, list(values)]) if values else None
+
+    @cached_property
+    def memo(self) -> dict[str, Any]:
+        """Rows that the caller has noted, by `id`, to save reading them again. The store drops any that may be stale.
+
+        Where no other daemon writes, they outlast the transaction.
+        """
+        return {}
 
     def fact(self, name: str) -> str:
         """Something recorded about the store as a whole, or the empty string."""
@@ -47,11 +70,13 @@ class Database(ABC):
         """A transaction on one snapshot."""
 
     @abstractmethod
-    def writing(self, orgs: Collection[str] = ()) -> AbstractContextManager[Sql]:
+    def writing(self, orgs: Collection[str] = (), *, journaled: bool = False) -> AbstractContextManager[Sql]:
         """Commits, durably, unless the body raises. Let a failed statement end it.
 
         No other transaction writes for these organisations meanwhile, so each one's change numbers commit in order.
         With none named, no other transaction writes at all.
+
+        If it is `journaled`, its inserts and updates may be acknowledged before they are run, so they must be valid.
         """
 
     @abstractmethod

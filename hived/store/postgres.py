@@ -91,7 +91,7 @@ class Postgres(Database):
             yield sql
 
     @contextmanager
-    def writing(self, orgs: Collection[str] = ()) -> Iterator[Sql]:
+    def writing(self, orgs: Collection[str] = (), *, journaled: bool = False) -> Iterator[Sql]:
         with explained(), self._pool.connection() as connection:
             sql = _Sql(connection)
             sql.run(f"BEGIN; SET LOCAL idle_in_transaction_session_timeout = {_LONGEST_PAUSE}; {_locking(orgs)}")

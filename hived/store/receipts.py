@@ -14,11 +14,9 @@ class Receipt(NamedTuple):
 
 
 def find(sql: Sql, org: str, requests: Collection[int]) -> dict[int, Receipt]:
-    if not requests:
+    if not (where := sql.among("receipts", org, "request", requests)):
         return {}
-    rows = sql.rows(
-        "SELECT request, body, outcome FROM receipts WHERE org = ? AND request = ANY(?)", org, list(requests)
-    )
+    rows = sql.rows(f"SELECT request, body, outcome FROM receipts WHERE {where[0]}", *where[1])
     return {request: Receipt(body, orjson.loads(outcome)) for request, body, outcome in rows}
 
 

@@ -10,6 +10,7 @@ import structlog
 from hived.domain.errors import StartupError
 from hived.recall.loader import Loader
 from hived.store.duckdb_file import DATABASE_FILE, DuckDbFile
+from hived.store.journal import Journal
 from tests.lifecycle.encoders import Quick
 from tests.lifecycle.support import fill, recalled
 
@@ -147,6 +148,9 @@ def test_a_commit_that_a_crash_cut_short_is_absent_and_the_rest_are_there(stores
     directory = shutil.copytree(stores["crashed"], tmp_path / "data")
     log = directory / f"{DATABASE_FILE}.wal"
     log.write_bytes(log.read_bytes()[:-1_000])
+    journal = Journal(directory / DATABASE_FILE)
+    journal.acknowledge(journal.acknowledged - 1)  # The crash came before it was counted.
+    journal.close()
     for expected in (6_000, 6_001):
         database = DuckDbFile(directory / DATABASE_FILE)
         with database.writing() as sql:

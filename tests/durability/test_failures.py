@@ -12,7 +12,7 @@ import grpc
 import pytest
 
 from hived.memories.ledger import Ledger
-from hived.store import duckdb_file
+from hived.store import duckdb_connections
 from hived_client import Unavailable
 from hived_client.methods import METHODS
 from tests.daemons import wait_until
@@ -56,7 +56,7 @@ def disk(request, tmp_path):
 
 @pytest.mark.parametrize("checkpoint_mib", [16, 1], ids=["in the log", "in a checkpoint"])
 def test_a_full_disk_fails_writes_clearly_while_reads_go_on(disk, start, monkeypatch, checkpoint_mib):
-    monkeypatch.setattr(duckdb_file, "_CHECKPOINT_MIB", checkpoint_mib)
+    monkeypatch.setattr(duckdb_connections, "_CHECKPOINT_MIB", checkpoint_mib)
     directory, nearly_full = disk
     served = start(data_dir=directory / "data")
     hive, batches = served.operator.client, 0
