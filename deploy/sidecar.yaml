@@ -29,15 +29,13 @@ spec:
         # An init container that always restarts is a sidecar: it is ready before the agent starts, and stops after it.
         - name: hived
           restartPolicy: Always
-          image: registry.example.com/hived:0.1.0 # built from Dockerfile.gpu
+          image: registry.example.com/hived:0.1.0 # built from Dockerfile
           # Loopback is shared within the pod and closed to the rest of the cluster, so no key crosses a network.
           args: [serve, --grpc, "127.0.0.1:7420", --http, "127.0.0.1:7421"]
           env:
             # The volume's root belongs to root. A directory below it is the daemon's own to keep private.
             - name: HIVED_DATA_DIR
               value: /data/hived
-            - name: HIVED_DEVICE
-              value: cuda
             # By default there is a thread for each of the node's cores, whatever this container's share of them.
             - name: HIVED_THREADS
               value: "2"
@@ -65,7 +63,6 @@ spec:
               memory: 4Gi
             limits:
               memory: 6Gi
-              nvidia.com/gpu: "1"
           securityContext:
             runAsUser: 10001
             allowPrivilegeEscalation: false

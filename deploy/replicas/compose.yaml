@@ -2,14 +2,11 @@
 name: hived
 
 x-replica: &replica
-  build:
-    context: ../..
-    dockerfile: Dockerfile.gpu
+  build: ../.. # the CPU image
   # Keys cross only this project's own network, and the router publishes its ports on loopback.
   command: [serve, --grpc, "0.0.0.0:7420", --http, "0.0.0.0:7421", --trusted-network]
   environment:
     HIVED_STORE: postgresql://hived@postgres/hived
-    HIVED_DEVICE: auto
     PGPASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD}
   depends_on:
     postgres:

@@ -34,7 +34,7 @@ spec:
           type: RuntimeDefault
       containers:
         - name: hived
-          image: hived
+          image: hived # the CPU image. With the GPU's, add nvidia.com/gpu to the limits.
           args: [serve, --grpc, "0.0.0.0:7420", --http, "0.0.0.0:7421", --trusted-network]
           env:
             - name: HIVED_STORE
@@ -44,8 +44,6 @@ spec:
                   key: url
             - name: HIVED_DATA_DIR
               value: /data/hived
-            - name: HIVED_DEVICE
-              value: auto
             - name: HIVED_THREADS
               value: "2"
             - name: HIVED_WORKING_SET_MIB

@@ -6,5 +6,5 @@ configMapGenerator:
     files: [haproxy.cfg]
 images:
   - name: hived
-    newName: registry.example.com/hived # built from Dockerfile.gpu
+    newName: registry.example.com/hived # built from Dockerfile
     newTag: 0.1.0

@@ -58,7 +58,7 @@ def test_the_sidecar_starts_where_the_agent_and_the_probes_look():
     settings = Settings(**given, trusted_network=False)
     assert command == "serve"
     assert settings.data_dir.is_relative_to(sidecar["volumeMounts"][0]["mountPath"])
-    assert f"USER {sidecar['securityContext']['runAsUser']}" in (ROOT / "Dockerfile.gpu").read_text()
+    assert f"USER {sidecar['securityContext']['runAsUser']}" in (ROOT / "Dockerfile").read_text()
 
     variables = {each["name"]: each.get("value") for each in agent["env"]}
     assert (variables["HIVED_GRPC"], variables["HIVED_URL"]) == (settings.grpc, f"http://{settings.http}")
