@@ -14,9 +14,9 @@ from typing import TypeVar
 
 import structlog
 
-from hived.domain.accounts import DEFAULT_ORG, Key, Org, Retention
+from hived.domain.accounts import DEFAULT_ORG, UNLIMITED, Key, Org, Retention
 from hived.domain.clock import Clock
-from hived.domain.errors import Conflict, NotFound, PermissionDenied, Unauthenticated, Unavailable
+from hived.domain.errors import Conflict, InvalidArgument, NotFound, PermissionDenied, Unauthenticated, Unavailable
 from hived.domain.memory import new_id
 from hived.locations import OWNER_KEY_FILE
 from hived.store import accounts, audit
@@ -27,6 +27,7 @@ from hived.store.transactions import Store
 Result = TypeVar("Result")
 
 MAX_KEYS = 10_000
+_ENDED_KEYS_LISTED = 10_000
 _log = structlog.get_logger()
 
 
@@ -58,40 +59,37 @@ class Accounts:
             await self._change_keys(ensure_operator)
 
     def authenticate(self, authorization: str | None) -> Key:
-        if key := self._keys.get(hash_of(authorization)):
-            return key
-        raise unknown_key()
+        key = self._keys.get(hash_of(authorization))
+        if key is None or (key.expire_time and key.has_expired(self._clock())):
+            raise unknown_key()
+        return key
 
-    async def create_key(self, caller: Key, role: str, name: str) -> tuple[str, Key]:
-        if not caller.holds(role):
-            raise PermissionDenied(f"role: a key of role {caller.role} cannot make one of role {role}.")
-
-        def create(sql: Sql) -> tuple[str, Key]:
-            accounts.org(sql, caller.org)
-            if sum(not key.revoke_time for key in accounts.keys(sql, caller.org)) >= MAX_KEYS:
-                raise Conflict(f"The organisation has {MAX_KEYS:,} keys, which is the limit. Revoke one first.")
-            return _add_key(sql, self._clock(), caller.org, role, name)
-
-        return await self._change_keys(create, caller.org)
+    async def create_key(self, caller: Key, wanted: Key) -> tuple[str, Key]:
+        """`wanted` lacks only its id."""
+        if not caller.holds(wanted.role):
+            raise PermissionDenied(f"role: a key of role {caller.role} cannot make one of role {wanted.role}.")
+        if wanted.is_bound and wanted.holds("admin"):
+            raise InvalidArgument("role: only a viewer or contributor key can be bound: an admin could make another.")
+        if caller.expire_time and not 0 < wanted.expire_time <= caller.expire_time:
+            wanted = wanted._replace(expire_time=caller.expire_time)  # No key outlives the one that made it.
+        return await self._change_keys(lambda sql: _issue_key(sql, caller, wanted), caller.org)
 
     async def keys(self, org: str) -> list[Key]:
-        return await self._store.read(lambda sql: accounts.keys(sql, org))
+        return await self._store.read(lambda sql: accounts.keys(sql, org, self._clock(), _ENDED_KEYS_LISTED))
 
     async def revoke_key(self, caller: Key, key_id: str) -> Key:
         def revoke(sql: Sql) -> Key:
-            keys = {key.id: key for key in accounts.keys(sql, caller.org)}
-            if (key := keys.pop(key_id, None)) is None:
+            if (key := accounts.key_with_id(sql, caller.org, key_id)) is None:
                 raise NotFound("id: there is no such key.")
             if not caller.holds(rank := "operator" if key.operator else key.role):
                 raise PermissionDenied(f"id: that is an {rank}'s key, which is above your own.")
             if key.revoke_time:
                 return key
-            if key.role == "owner" and not any(
-                other.role == "owner" and not other.revoke_time for other in keys.values()
-            ):
-                raise Conflict("id: that is the organisation's last owner key. Make another first.")
+            if key.role == "owner" and not key.expire_time and accounts.count_lasting_owner_keys(sql, key.org) == 1:
+                raise Conflict("id: that is the organisation's last owner key without an expiry. Make another first.")
             key = key._replace(revoke_time=self._clock())
             accounts.revoke_key(sql, key)
+            audit.record(sql, key.org, audit.Event(key.revoke_time, "revoke_key", caller.id, 1, key.id, key.role))
             return key
 
         return await self._change_keys(revoke, caller.org)
@@ -102,16 +100,14 @@ class Accounts:
                 accounts.org_named(sql, name)
                 raise Conflict("name: an organisation has that name already. Choose another.")
             org = _add_org(sql, self._clock(), name, allowance=allowance)
-            return _add_key(sql, org.create_time, org.id, "owner", "first owner")[0], org
+            return _add_key(sql, Key("", org.id, "owner", "first owner", False, org.create_time))[0], org
 
         return await self._change_keys(create)
 
     async def create_owner_key(self, caller: Key, org_name: str) -> tuple[str, Key]:
         def create(sql: Sql) -> tuple[str, Key]:
             org = accounts.org_named(sql, org_name)
-            secret, key = _add_key(sql, self._clock(), org.id, "owner", "issued by the operator")
-            audit.record(sql, org.id, audit.Event(key.create_time, "create_key", caller.id, 1, key.id, key.role))
-            return secret, key
+            return _issue_key(sql, caller, Key("", org.id, "owner", "issued by the operator", False, self._clock()))
 
         return await self._change_keys(create)
 
@@ -126,10 +122,12 @@ class Accounts:
     async def orgs(self) -> list[Org]:
         return await self._store.read(accounts.orgs)
 
-    async def set_allowance(self, name: str, allowance: int) -> Org:
+    async def set_allowance(self, caller: Key, name: str, allowance: int) -> Org:
         def change(sql: Sql) -> Org:
             org = accounts.org_named(sql, name)
             accounts.update_org(sql, org.id, allowance=allowance)
+            detail = "none" if allowance == UNLIMITED else str(allowance)
+            audit.record(sql, org.id, audit.Event(self._clock(), "set_allowance", caller.id, detail=detail))
             return org._replace(allowance=allowance)
 
         return await self._store.transact(change)
@@ -159,17 +157,24 @@ class Accounts:
             if pending := hook(org):
                 await pending
 
-    async def retention(self, org: str, changes: Mapping[str, int]) -> Retention:
+    async def retention(self, caller: Key, changes: Mapping[str, int]) -> Retention:
         """The organisation's settings, after any changes."""
+
+        def change(sql: Sql) -> None:
+            accounts.update_org(sql, caller.org, **changes)
+            detail = ", ".join(f"{name}={value}" for name, value in changes.items())
+            event = audit.Event(self._clock(), "update_settings", caller.id, len(changes), detail=detail)
+            audit.record(sql, caller.org, event)
+
         if changes:
-            await self._store.transact(lambda sql: accounts.update_org(sql, org, **changes), org)
-        return await self._store.read(lambda sql: accounts.retention(sql, org))
+            await self._store.transact(change, caller.org)
+        return await self._store.read(lambda sql: accounts.retention(sql, caller.org))
 
     async def _change_keys(self, change: Callable[[Sql], Result], org: str = "") -> Result:
         def change_and_reload(sql: Sql) -> Result:
             result = change(sql)
             # Before the commit, so that no failure can leave a revoked key working.
-            self._keys = accounts.live_keys(sql)
+            self._keys = accounts.live_keys(sql, self._clock())
             return result
 
         if self._store.database.shared:
@@ -187,7 +192,7 @@ def add_operator(sql: Sql, now: int) -> str:
         org = accounts.org_named(sql, DEFAULT_ORG)
     except NotFound:
         org = _add_org(sql, now, DEFAULT_ORG)
-    return _add_key(sql, now, org.id, "owner", "operator", operator=True)[0]
+    return _add_key(sql, Key("", org.id, "owner", "operator", True, now))[0]
 
 
 def holds_live_key(sql: Sql, path: Path) -> bool:
@@ -204,7 +209,9 @@ def hash_of(authorization: str | None) -> str:
 
 
 def unknown_key() -> Unauthenticated:
-    return Unauthenticated("That key is unknown or has been revoked. Ask the organisation's admin for one.")
+    return Unauthenticated(
+        "That key is unknown, has expired or has been revoked. Ask the organisation's admin for one."
+    )
 
 
 def _add_org(sql: Sql, now: int, name: str, **fields: int) -> Org:
@@ -213,10 +220,19 @@ def _add_org(sql: Sql, now: int, name: str, **fields: int) -> Org:
     return org
 
 
-def _add_key(sql: Sql, now: int, org: str, role: str, name: str, *, operator: bool = False) -> tuple[str, Key]:
+def _issue_key(sql: Sql, caller: Key, wanted: Key) -> tuple[str, Key]:
+    accounts.org(sql, wanted.org)
+    if accounts.count_live_keys(sql, wanted.org, wanted.create_time) >= MAX_KEYS:
+        raise Conflict(f"The organisation has {MAX_KEYS:,} keys, which is the limit. Revoke one first.")
+    secret, key = _add_key(sql, wanted)
+    audit.record(sql, key.org, audit.Event(key.create_time, "create_key", caller.id, 1, key.id, key.role))
+    return secret, key
+
+
+def _add_key(sql: Sql, wanted: Key) -> tuple[str, Key]:
     # An organisation's keys all start alike, so that a load balancer can send them to one replica.
-    secret = f"hived_{org[:8]}{secrets.token_hex(20)}"
-    key = Key(new_id(now), org, role, name, operator, now)
+    secret = f"hived_{wanted.org[:8]}{secrets.token_hex(20)}"
+    key = wanted._replace(id=new_id(wanted.create_time))
     accounts.add_key(sql, key, _hash(secret))
     return secret, key
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from hived.accounts.operations import Accounts
 from hived.api import replies, requests
 from hived.domain import memory as rules
-from hived.domain.accounts import ROLES, UNLIMITED, Key, Org
+from hived.domain.accounts import UNLIMITED, Key, Org
 from hived.domain.clock import Clock
 from hived.domain.errors import InvalidArgument
 from hived.embedding.embedder import Embedder
@@ -51,20 +51,22 @@ class AdminService:
         )
 
     async def get_stats(self, caller: Key, _: pb.GetStatsRequest) -> pb.Stats:
-        states, kinds, agents = await self._memories.census(caller.org)
+        census, org = await self._memories.reader.census(caller), await self._accounts.org(caller.org)
+        # The count of writes and of cached questions would tell one user of the others.
         return pb.Stats(
-            org=self._org(await self._accounts.org(caller.org)),
-            memories=states.get("current"),
-            superseded=states.get("superseded"),
-            pruned=states.get("pruned"),
-            kinds=kinds,
-            agents=agents,
-            cached_embeddings=self._embedder.cached(caller.org),
+            org=self._org(org._replace(writes=0) if caller.user else org),
+            memories=census.states.get("current"),
+            superseded=census.states.get("superseded"),
+            pruned=census.states.get("pruned"),
+            kinds=census.kinds,
+            agents=census.agents,
+            users=census.users,
+            user_count=census.user_count,
+            cached_embeddings=0 if caller.user else self._embedder.cached(caller.org),
         )
 
     async def create_key(self, caller: Key, request: pb.CreateKeyRequest) -> pb.CreateKeyResponse:
-        role, name = rules.one_of("role", request.role, ROLES), rules.name("name", request.name)
-        secret, key = await self._accounts.create_key(caller, role, name)
+        secret, key = await self._accounts.create_key(caller, requests.new_key(request, caller, self._clock()))
         return pb.CreateKeyResponse(api_key=secret, key=_key(key))
 
     async def list_keys(self, caller: Key, _: pb.ListKeysRequest) -> pb.ListKeysResponse:
@@ -91,11 +93,19 @@ class AdminService:
             )
             for field, value in request.ListFields()
         }
-        return pb.OrgSettings(**(await self._accounts.retention(caller.org, changes))._asdict())
+        return pb.OrgSettings(**(await self._accounts.retention(caller, changes))._asdict())
 
     async def prune(self, caller: Key, request: pb.PruneRequest) -> pb.PruneResponse:
-        reasons, sample = await self._pruner.prune(caller.org, dry_run=request.dry_run)
-        return pb.PruneResponse(pruned=sum(reasons.values()), reasons=reasons, sample=map(replies.memory, sample))
+        reasons, sample, erased, token = await self._pruner.prune(
+            caller.org, caller.id, dry_run=request.dry_run, preview_token=request.preview_token
+        )
+        return pb.PruneResponse(
+            pruned=sum(reasons.values()),
+            reasons=reasons,
+            sample=map(replies.memory, sample),
+            erased=erased,
+            preview_token=token,
+        )
 
     async def clear_cache(self, caller: Key, _: pb.ClearCacheRequest) -> pb.ClearCacheResponse:
         return pb.ClearCacheResponse(cleared=self._embedder.clear(caller.org))
@@ -115,8 +125,8 @@ class AdminService:
     async def list_orgs(self, _: Key, __: pb.ListOrgsRequest) -> pb.ListOrgsResponse:
         return pb.ListOrgsResponse(orgs=map(self._org, await self._accounts.orgs()))
 
-    async def set_allowance(self, _: Key, request: pb.SetAllowanceRequest) -> pb.Org:
-        return self._org(await self._accounts.set_allowance(request.name, _allowance(request)))
+    async def set_allowance(self, caller: Key, request: pb.SetAllowanceRequest) -> pb.Org:
+        return self._org(await self._accounts.set_allowance(caller, request.name, _allowance(request)))
 
     async def delete_org(self, caller: Key, request: pb.DeleteOrgRequest) -> pb.Org:
         return self._org(await self._accounts.delete_org(caller, request.name))

@@ -1,6 +1,7 @@
 """MemoryService's operations."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TypeVar
 
 from hived import pacing
@@ -9,7 +10,8 @@ from hived.domain import memory as rules
 from hived.domain.accounts import Key
 from hived.domain.clock import Clock
 from hived.domain.errors import InvalidArgument
-from hived.memories.operations import Memories, Page
+from hived.domain.memory import Filter, Memory
+from hived.memories.operations import Memories
 from hived.recall.recaller import Recaller
 from hived_client.v1 import memory_pb2 as pb
 
@@ -26,13 +28,15 @@ class MemoryService:
         self._clock = clock
 
     async def remember(self, caller: Key, request: pb.RememberRequest) -> pb.RememberResponse:
-        [result] = await self._memories.remember(caller.org, [requests.draft(request, self._clock())])
+        [result] = await self._memories.remember(caller.org, [requests.draft(request, self._clock(), caller)])
         return replies.written(result)
 
     async def remember_batch(self, caller: Key, request: pb.RememberBatchRequest) -> pb.RememberBatchResponse:
         now = self._clock()
-        drafts = await self._checked("memories", request.memories, rules.MAX_BATCH, lambda m: requests.draft(m, now))
-        results = await self._memories.remember(caller.org, drafts, rules.request_name(request.request_id))
+        drafts = await self._checked(
+            "memories", request.memories, rules.MAX_BATCH, lambda m: requests.draft(m, now, caller)
+        )
+        results = await self._memories.remember(caller.org, drafts, _request_id(caller, request.request_id))
         reply = pb.RememberBatchResponse()
         async for result in pacing.on_loop(results):
             reply.results.append(replies.written(result))
@@ -48,50 +52,79 @@ class MemoryService:
         return pb.RecallBatchResponse(results=[replies.recollection(result, pb.RecallResponse) for result in results])
 
     async def resume_handoff(self, caller: Key, request: pb.ResumeHandoffRequest) -> pb.RecallResponse:
-        if not request.source_ref:
+        if not (source_ref := rules.name("source_ref", request.source_ref)):
             raise InvalidArgument("source_ref: is empty. Name the project to resume.")
-        source_ref = rules.name("source_ref", request.source_ref)
         result = await self._recaller.resume(caller.org, source_ref, requests.budget(request))
         return replies.recollection(result, pb.RecallResponse)
 
     async def get(self, caller: Key, request: pb.GetRequest) -> pb.Memory:
-        return replies.memory(await self._memories.get(caller.org, _id(request.id)))
+        return replies.memory(await self._memories.reader.get(caller, _id(request.id)))
 
     async def list(self, caller: Key, request: pb.ListRequest) -> pb.ListResponse:
         wanted, state = requests.memory_filter(request), rules.one_of("state", request.state or "current", rules.STATES)
-        return await self._page(await self._memories.listing(caller.org, wanted, state, *requests.paging(request)))
+        reply = await _page(*await self._memories.reader.listing(caller, wanted, state, *requests.paging(request)))
+        if request.count:
+            reply.total_size = await self._memories.reader.count(caller, wanted, state)
+        return reply
 
     async def history(self, caller: Key, request: pb.HistoryRequest) -> pb.ListResponse:
-        return await self._page(await self._memories.history(caller.org, _id(request.id), *requests.paging(request)))
+        return await _page(*await self._memories.reader.history(caller, _id(request.id), *requests.paging(request)))
 
     async def export(self, caller: Key, request: pb.ExportRequest) -> pb.ListResponse:
-        return await self._page(await self._memories.export(caller.org, *requests.paging(request)))
+        wanted = Filter(user=requests.user(request), metadata=requests.pairs(request))
+        position, size = requests.page_position(request, 3), requests.page_size(request)
+        found, position = await self._memories.reader.export(caller, wanted, position, size)
+        return await _page(found, "-".join(map(str, position)))
 
     async def import_(self, caller: Key, request: pb.ImportRequest) -> pb.ImportResponse:
-        now, request_id = self._clock(), rules.request_name(request.request_id)
-        drafts = await self._checked("memories", request.memories, rules.MAX_BATCH, lambda m: requests.imported(m, now))
+        check, request_id = (
+            partial(requests.imported, now=self._clock(), caller=caller),
+            _request_id(caller, request.request_id),
+        )
+        drafts = await self._checked("memories", request.memories, rules.MAX_BATCH, check)
         imported = await self._memories.adopt(caller.org, drafts, request_id, dry_run=request.dry_run)
         masked = sum(bool(new.masked) for new in drafts)
         return pb.ImportResponse(imported=imported, duplicates=len(drafts) - imported, masked=masked)
 
     async def update(self, caller: Key, request: pb.UpdateRequest) -> pb.Memory:
-        changes, request_id = requests.changes(request, self._clock()), rules.request_name(request.request_id)
-        memory, masked = await self._memories.update(caller.org, _id(request.id), changes, request_id)
+        changes, request_id = requests.changes(request, self._clock()), _request_id(caller, request.request_id)
+        memory, masked = await self._memories.update(
+            caller, _id(request.id), changes, request_id, requests.precondition(request)
+        )
         reply = replies.memory(memory)
         reply.masked.extend(masked)
         return reply
 
+    async def supersede(self, caller: Key, request: pb.SupersedeRequest) -> pb.Memory:
+        older_id = rules.identifier("supersedes", request.supersedes)
+        return replies.memory(await self._memories.supersede(caller, _id(request.id), older_id))
+
+    async def assign_user(self, caller: Key, request: pb.AssignUserRequest) -> pb.AssignUserResponse:
+        if not (source_ref := rules.name("source_ref", request.source_ref)):
+            raise InvalidArgument("source_ref: is empty. Give the one that holds the user's memories.")
+        moved = await self._memories.assign_user(caller, source_ref, rules.user_name(request.user))
+        return pb.AssignUserResponse(moved=moved)
+
     async def forget(self, caller: Key, request: pb.ForgetRequest) -> pb.ForgetResponse:
-        request_id = rules.request_name(request.request_id)
-        return pb.ForgetResponse(forgotten=await self._memories.forget(caller.org, _id(request.id), request_id))
+        forgotten = await self._memories.forgetter.forget(
+            caller,
+            _id(request.id),
+            _request_id(caller, request.request_id),
+            expected_update_time=requests.precondition(request),
+            dry_run=request.dry_run,
+        )
+        return pb.ForgetResponse(forgotten=forgotten)
 
     async def forget_many(self, caller: Key, request: pb.ForgetManyRequest) -> pb.ForgetResponse:
-        wanted, request_id = requests.memory_filter(request), rules.request_name(request.request_id)
-        forgotten = await self._memories.forget_many(caller.org, wanted, request_id, dry_run=request.dry_run)
+        wanted, request_id = requests.memory_filter(request), _request_id(caller, request.request_id)
+        if request.dry_run:
+            count, token = await self._memories.forgetter.preview(caller, wanted)
+            return pb.ForgetResponse(forgotten=count, preview_token=token)
+        forgotten = await self._memories.forgetter.forget_many(caller, wanted, request_id, request.preview_token)
         return pb.ForgetResponse(forgotten=forgotten)
 
     async def restore(self, caller: Key, request: pb.RestoreRequest) -> pb.Memory:
-        return replies.memory(await self._memories.restore(caller.org, _id(request.id)))
+        return replies.memory(await self._memories.restore(caller, _id(request.id)))
 
     async def _checked(
         self, field: str, items: Sequence[Item], limit: int, check: Callable[[Item], Checked]
@@ -103,11 +136,15 @@ class MemoryService:
                 checked.append(check(item))
         return checked
 
-    async def _page(self, page: Page) -> pb.ListResponse:
-        found, position = page
-        memories = [replies.memory(memory) async for memory in pacing.on_loop(found)]
-        return pb.ListResponse(memories=memories, next_page_token="" if position is None else str(position))
+
+async def _page(found: Sequence[Memory], position: int | str | None) -> pb.ListResponse:
+    memories = [replies.memory(memory) async for memory in pacing.on_loop(found)]
+    return pb.ListResponse(memories=memories, next_page_token="" if position is None else str(position))
 
 
 def _id(value: str) -> str:
     return rules.identifier("id", value)
+
+
+def _request_id(caller: Key, value: str) -> str:
+    return caller.own_request(rules.request_name(value))

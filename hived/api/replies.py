@@ -58,6 +58,8 @@ def _from_record(record: bytes) -> pb.Memory:
 
 def written(result: Written) -> pb.RememberResponse:
     reply = pb.RememberResponse(memory=memory(result.memory), duplicate=result.duplicate, masked=result.masked)
+    if result.superseded_ids:
+        reply.superseded_ids.extend(result.superseded_ids)
     for record, score in result.similar:
         older = _from_record(record)
         reply.similar.add(id=older.id, content=older.content[:MAX_ENTRY_CHARS], agent=older.agent, score=score)

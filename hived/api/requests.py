@@ -7,17 +7,20 @@ from typing import Any
 from google.protobuf.message import Message
 
 from hived.domain import memory as rules
+from hived.domain.accounts import BINDINGS, ROLES, Key
 from hived.domain.clock import DAY, SECOND
 from hived.domain.errors import InvalidArgument
 from hived.domain.memory import ALWAYS, CRITICAL, NEVER, Draft, Filter, Memory
 from hived.recall.question import DEFAULT_BUDGET, MAX_BUDGET, MAX_QUESTION_BYTES, SCOPES, Question
 from hived_client.v1 import memory_pb2 as pb
+from hived_client.v1.admin_pb2 import CreateKeyRequest
 
 MAX_PAGE = 1_000
 _DEFAULT_PAGE = 100
 _MAX_CHOICES = 100
 _DEFAULTS = Memory("")
-_EDITABLE = ("content", "kind", "importance", "agent", "source_ref", "session", "metadata", "key", "ttl", "expire_time")
+_NAMES = ("user", "agent", "source_ref", "session", "key")
+_EDITABLE = ("content", "kind", "importance", *_NAMES, "metadata", "ttl", "expire_time")
 # The years 1 to 9999, which a Timestamp may hold.
 _FIRST_SECOND, _LAST_SECOND = -62_135_596_800, 253_402_300_799
 _LONGEST_TTL = 1_000 * 365 * DAY
@@ -61,16 +64,17 @@ def _moment(request: Message, field: str) -> int:
     return (time(request, field, 0) or 1) if request.HasField(field) else 0
 
 
-def draft(request: pb.RememberRequest, now: int) -> Draft:
-    stated = _stated(request, _expiry(request, now))
-    return rules.draft(stated, now, supersedes=request.supersedes, request_id=request.request_id)
+def draft(request: pb.RememberRequest, now: int, caller: Key) -> Draft:
+    stated = _stated(request, _expiry(request, now), caller)
+    return rules.draft(stated, now, author=caller, supersedes=request.supersedes, request_id=request.request_id)
 
 
-def imported(given: pb.Memory, now: int) -> Draft:
+def imported(given: pb.Memory, now: int, caller: Key) -> Draft:
     state = rules.one_of("state", given.state or "current", rules.STATES)
     ids = {field: rules.identifier(field, value) for field in ("id", "history_id") if (value := getattr(given, field))}
-    memory = _stated(given, time(given, "expire_time", NEVER))._replace(
+    memory = _stated(given, time(given, "expire_time", NEVER), caller)._replace(
         write_time=_moment(given, "write_time"),
+        update_time=min(_moment(given, "update_time"), now + _LONGEST_TTL),
         state=state,
         **ids,  # type: ignore[arg-type]
     )
@@ -81,15 +85,20 @@ def imported(given: pb.Memory, now: int) -> Draft:
     if state == "pruned":
         reason = rules.one_of("prune_reason", given.prune_reason or "unused", rules.PRUNE_REASONS)
         memory = memory._replace(prune_time=_moment(given, "prune_time"), prune_reason=reason)
-    return rules.draft(memory, now)
+    new = rules.draft(memory, now, author=caller)
+    # An admin who moves an organisation keeps the record of who wrote what. Nobody else can pose as another key.
+    if memory.is_from_export and caller.holds("admin"):
+        written_by = given.written_by and rules.identifier("written_by", given.written_by)
+        return new._replace(memory=new.memory._replace(written_by=written_by))
+    return new
 
 
-def _stated(given: pb.RememberRequest | pb.Memory, expiry: int) -> Memory:
+def _stated(given: pb.RememberRequest | pb.Memory, expiry: int, caller: Key) -> Memory:
     created = _moment(given, "create_time")
     return Memory(
         given.content,
         given.kind or _DEFAULTS.kind,
-        optional(given, "importance", _DEFAULTS.importance),
+        optional(given, "importance", min(_DEFAULTS.importance, caller.max_importance)),
         given.agent,
         given.source_ref,
         given.session,
@@ -102,7 +111,7 @@ def _stated(given: pb.RememberRequest | pb.Memory, expiry: int) -> Memory:
     )
 
 
-def _expiry(request: pb.RememberRequest | pb.UpdateRequest, now: int) -> int:
+def _expiry(request: pb.RememberRequest | pb.UpdateRequest | CreateKeyRequest, now: int) -> int:
     if not request.HasField("ttl"):
         return time(request, "expire_time", NEVER)
     if request.HasField("expire_time"):
@@ -146,11 +155,43 @@ def question(request: Any) -> Question:
 
 def user(request: Any) -> str:
     """The end user that a request names, or the empty string if it names none."""
-    if not request.HasField("user"):
-        return ""
-    if not request.user.strip():
-        raise InvalidArgument("user: is empty. Name the user, or leave it out.")
-    return rules.name("user", request.user)
+    return rules.user_name(request.user) if request.HasField("user") else ""
+
+
+def pairs(request: Any) -> tuple[tuple[str, str], ...]:
+    """The metadata that a filter asks for."""
+    if not request.metadata:
+        return ()
+    if len(request.metadata) > rules.MAX_METADATA_PAIRS or not rules.metadata_fits(request.metadata):
+        raise InvalidArgument("metadata: asks for more than a memory can hold. Give fewer or shorter pairs.")
+    if "," in request.metadata or ":" in request.metadata:  # The store could mistake them for JSON's own.
+        raise InvalidArgument("metadata: a filter's label cannot be a lone comma or colon.")
+    return tuple(sorted(request.metadata.items()))
+
+
+def precondition(request: pb.UpdateRequest | pb.ForgetRequest) -> int | None:
+    return time(request, "expected_update_time", 0) if request.HasField("expected_update_time") else None
+
+
+def new_key(request: CreateKeyRequest, caller: Key, now: int) -> Key:
+    _refuse_empty(request, BINDINGS)
+    role, expiry = rules.one_of("role", request.role, ROLES), _expiry(request, now)
+    if expiry <= now:
+        raise InvalidArgument("expire_time: has passed. Give a later one, or none.")
+    return Key("", caller.org, role, rules.name("name", request.name), False, now)._replace(
+        user=user(request),
+        agent=rules.name("agent", request.agent),
+        source_ref=rules.name("source_ref", request.source_ref),
+        max_importance=rules.in_range("max_importance", optional(request, "max_importance", CRITICAL), 1, CRITICAL),
+        expire_time=0 if expiry == NEVER else expiry,
+    )
+
+
+def _refuse_empty(request: Message, fields: Sequence[str]) -> None:
+    """For fields whose absence allows more. An empty one is most likely a variable that was never set."""
+    for field in fields:
+        if request.HasField(field) and not getattr(request, field).strip():
+            raise InvalidArgument(f"{field}: is empty. Give it a value, or leave it out.")
 
 
 def budget(request: Message, field: str = "budget") -> int:
@@ -158,6 +199,8 @@ def budget(request: Message, field: str = "budget") -> int:
 
 
 def memory_filter(request: pb.ListRequest | pb.ForgetManyRequest) -> Filter:
+    if isinstance(request, pb.ForgetManyRequest):
+        _refuse_empty(request, (*_NAMES, "contains"))
     return Filter(
         rules.name("agent", request.agent),
         rules.name("source_ref", request.source_ref),
@@ -168,6 +211,9 @@ def memory_filter(request: pb.ListRequest | pb.ForgetManyRequest) -> Filter:
         rules.in_range("max_importance", optional(request, "max_importance", CRITICAL), 1, CRITICAL),
         *_time_range(request),
         request.contains and rules.text("contains", request.contains, rules.MAX_CONTENT_BYTES, "Give a part of it."),
+        user(request),
+        pairs(request),
+        isinstance(request, pb.ListRequest) and request.as_recalled,
     )
 
 
@@ -180,8 +226,17 @@ def _time_range(request: Message) -> tuple[int, int]:
 
 def paging(request: Any) -> tuple[int | None, int]:
     """The position to go on from, and the page's size."""
-    size = rules.in_range("page_size", request.page_size or _DEFAULT_PAGE, 1, 2**31)
-    token = request.page_token
-    if token and not (token.isascii() and token.isdecimal() and len(token) <= 18):
+    position = page_position(request, 1)
+    return position[0] if position else None, page_size(request)
+
+
+def page_size(request: Any) -> int:
+    return min(rules.in_range("page_size", request.page_size or _DEFAULT_PAGE, 1, 2**31), MAX_PAGE)
+
+
+def page_position(request: Any, length: int) -> tuple[int, ...]:
+    """The numbers in a page token, or none for the first page."""
+    parts = request.page_token.split("-", length) if request.page_token else []
+    if len(parts) not in (0, length) or not all(p.isascii() and p.isdecimal() and len(p) <= 18 for p in parts):
         raise InvalidArgument("page_token: is not one that this call gave out. Leave it out to start again.")
-    return int(token) if token else None, min(size, MAX_PAGE)
+    return tuple(map(int, parts))

@@ -1,13 +1,17 @@
 """Organisations, their keys and their settings."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from hived.domain.clock import from_datetime, to_datetime
 from hived.domain.errors import PermissionDenied
 
+if TYPE_CHECKING:
+    from hived.domain.memory import Memory
+
 ROLES = ("viewer", "contributor", "admin", "owner")  # Lowest first.
 DEFAULT_ORG = "default"
 UNLIMITED = -1
+BINDINGS = ("user", "agent", "source_ref")
 
 
 class Key(NamedTuple):
@@ -30,6 +34,10 @@ class Key(NamedTuple):
     def holds(self, role: str) -> bool:
         return self.operator if role == "operator" else ROLES.index(self.role) >= ROLES.index(role)
 
+    @property
+    def is_bound(self) -> bool:
+        return bool(self.user or self.agent or self.source_ref) or self.max_importance < 10
+
     def has_expired(self, now: int) -> bool:
         return 0 < self.expire_time <= now
 
@@ -44,6 +52,22 @@ class Key(NamedTuple):
             _bound("agent", self.agent, agent),
             _bound("source_ref", self.source_ref, source_ref),
         )
+
+    def sees(self, user: str) -> bool:
+        """Whether it may know of a memory that has this user."""
+        return not self.user or user in ("", self.user)
+
+    def require_own(self, memory: "Memory") -> None:
+        """Before it changes, replaces or forgets a memory that it sees."""
+        for field in BINDINGS:
+            if getattr(self, field) not in ("", getattr(memory, field)):
+                raise PermissionDenied(f"{field}: this key may change only the memories of the {field} it is bound to.")
+        if memory.importance > self.max_importance:
+            raise PermissionDenied(f"importance: this key may change only memories up to {self.max_importance}.")
+
+    def own_request(self, request_id: str) -> str:
+        """Keeps one user's request ids apart from another's."""
+        return f"{self.user}\n{request_id}" if self.user and request_id else request_id
 
     def require_importance(self, importance: int) -> None:
         if importance > self.max_importance:
@@ -76,7 +100,8 @@ class Org(NamedTuple):
     writes: int = 0
     writes_reset_time: int = 0
     change: int = 0  # Rises by one with each commit that changes its memories.
-    counter: int = 0  # The last number given out as a memory's `serial` or `written`.
+    counter: int = 0  # The last number given out: as a memory's `serial` or `written`, or to an audit event.
+    export_change: int = 0  # The change that the latest export shows, or 0 if none can be under way.
 
     def in_month_of(self, now: int) -> "Org":
         """Itself, with the count of writes started again if a new month has begun."""

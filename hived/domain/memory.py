@@ -13,7 +13,7 @@ import regex
 from hived.domain.accounts import Key
 from hived.domain.clock import DAY
 from hived.domain.errors import InvalidArgument
-from hived.domain.masking import mask, mask_pair
+from hived.domain.masking import holds_credential, mask, mask_pair
 
 KINDS = ("resolution", "command", "context", "learning", "error", "decision", "handoff", "preference")
 STATES = ("current", "superseded", "pruned")
@@ -61,6 +61,8 @@ class Memory(NamedTuple):
     user: str = ""
     written_by: str = ""  # A key's id.
     update_time: int = 0  # Rises with every change to the fields that a caller sees.
+    imported_as_of: int = 0  # If an import made the last change, the update_time that its record had.
+    restated_in: str = ""  # The `session_mark` of each other session that has stated it, the latest last.
 
     @property
     def verification(self) -> str:
@@ -81,6 +83,11 @@ class Memory(NamedTuple):
         # Digests of slots are stored, and those of memories without a user date from before there were users.
         names = self.agent, self.source_ref, self.key
         return (*names, self.user) if self.user else names
+
+    @property
+    def is_from_export(self) -> bool:
+        """Of a memory that is being imported. No other file gives both."""
+        return bool(self.id and self.history_id)
 
     def is_recallable(self, now: int) -> bool:
         return self.state == "current" and self.expire_time > now
@@ -122,6 +129,9 @@ class Filter:
     start_time: int = ALWAYS
     end_time: int = NEVER
     contains: str = ""
+    user: str = ""
+    metadata: tuple[tuple[str, str], ...] = ()
+    as_recalled: bool = False  # Admits the memories of no user, and no other user's even when `user` is empty.
 
 
 def draft(memory: Memory, now: int, *, author: Key | None = None, supersedes: str = "", request_id: str = "") -> Draft:
@@ -131,36 +141,39 @@ def draft(memory: Memory, now: int, *, author: Key | None = None, supersedes: st
     in_range("importance", memory.importance, 1, CRITICAL)
     if "verification" in memory.metadata:
         one_of("metadata.verification", memory.verification, VERIFICATIONS)
-    if memory.importance == CRITICAL and memory.expire_time != NEVER:
-        raise InvalidArgument("expire_time: importance 10 never expires. Remove the expiry, or lower the importance.")
-    for field in ("create_time", "write_time", "prune_time"):
+    check_expiry(memory)
+    # An export holds whatever times its daemon's clock gave, and must import all the same.
+    for field in () if memory.is_from_export else ("create_time", "write_time", "prune_time"):
         if getattr(memory, field) > now + DAY:
             raise InvalidArgument(f"{field}: is more than a day in the future. Give the time it happened, or none.")
 
-    found: dict[str, None] = {}
-
-    def kept(result: tuple[str, tuple[str, ...]]) -> str:
-        found.update(dict.fromkeys(result[1]))
-        return result[0]
-
-    names = {
-        field: kept(_masked_name(field, value))
-        for field in ("user", "agent", "source_ref", "session", "key")
-        if (value := getattr(memory, field))
-    }
+    content, kinds = mask(memory.content)
+    found, metadata = dict.fromkeys(kinds), {}
+    for label, value in sorted(memory.metadata.items()):
+        metadata[_without_credential("metadata", label)], kinds = mask_pair(label, value)
+        found |= dict.fromkeys(kinds)
+    names = memory.user and user_name(memory.user), name("agent", memory.agent), name("source_ref", memory.source_ref)
+    if author:
+        author.require_importance(memory.importance)
+        names, request_id = author.names_to_write(*names), author.own_request(request_name(request_id))
     memory = memory._replace(
-        content=kept(mask(memory.content)),
-        metadata={kept(mask(label)): kept(mask_pair(label, value)) for label, value in sorted(memory.metadata.items())},
-        **names,  # type: ignore[arg-type]
+        content=content,
+        metadata=metadata,
+        user=names[0],
+        agent=names[1],
+        source_ref=names[2],
+        session=name("session", memory.session),
+        key=name("key", memory.key),
+        written_by=author.id if author else memory.written_by,
     )
     if found:
         _check_sizes(memory)  # A marker can be longer than what it hides, and what is stored must import again.
-    if author:
-        author.require_importance(memory.importance)
-        user, agent, source_ref = author.names_to_write(memory.user, memory.agent, memory.source_ref)
-        memory = memory._replace(user=user, agent=agent, source_ref=source_ref, written_by=author.id)
-    supersedes = supersedes and identifier("supersedes", supersedes)
-    return Draft(memory, tuple(found), supersedes, request_name(request_id), author)
+    return Draft(memory, tuple(found), supersedes and identifier("supersedes", supersedes), request_id, author)
+
+
+def check_expiry(memory: Memory) -> None:
+    if memory.importance == CRITICAL and memory.expire_time != NEVER:
+        raise InvalidArgument("expire_time: importance 10 never expires. Remove the expiry, or lower the importance.")
 
 
 def _check_sizes(memory: Memory) -> None:
@@ -186,17 +199,33 @@ def text(field: str, value: str, max_bytes: int, remedy: str) -> str:
 
 
 def name(field: str, value: str) -> str:
-    """An agent, project, session or key as it is stored, so that a filter matches what a write gave."""
-    return value and _masked_name(field, value)[0]
-
-
-def _masked_name(field: str, value: str) -> tuple[str, tuple[str, ...]]:
+    """A user, agent, project, session or key as it is stored, so that a filter matches what a write gave."""
+    if not (value := value.strip()):
+        return ""
     if len(value) <= MAX_NAME_CHARS and not _CONTROL.search(value):
         # Composed, because macOS and some keyboards spell the same name with combining accents.
-        masked, found = mask(unicodedata.normalize("NFC", value))
-        if len(masked) <= MAX_NAME_CHARS:
-            return masked, found
+        value = unicodedata.normalize("NFC", value)
+        if len(value) <= MAX_NAME_CHARS:
+            return _without_credential(field, value)
     raise InvalidArgument(f"{field}: must be one line of at most {MAX_NAME_CHARS} characters.")
+
+
+def user_name(value: str) -> str:
+    """A blank user is refused, since taking it for none would share or show what was meant for one person."""
+    if not (user := name("user", value)):
+        raise InvalidArgument("user: is empty. Name the user, or leave it out.")
+    return user
+
+
+def _without_credential(field: str, value: str) -> str:
+    # Masking would turn two names into one.
+    if holds_credential(value):
+        raise InvalidArgument(f"{field}: has a name that holds a credential. Choose one without the secret.")
+    return value
+
+
+def session_mark(session: str) -> str:
+    return f"{digest(session):016x} "
 
 
 def normalised(form: Literal["NFC", "NFKC"], value: str) -> str:

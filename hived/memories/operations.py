@@ -1,32 +1,35 @@
-"""Writing, reading and forgetting memories. Owned by the event loop. Every method is bound to one organisation."""
+"""Writing and changing memories. Owned by the event loop. Every method is bound to one organisation."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from hived import pacing
+from hived.domain.accounts import Key
 from hived.domain.clock import Clock
-from hived.domain.errors import InvalidArgument
 from hived.domain.memory import NEVER, Draft, Filter, Memory, Passages, digest, draft
 from hived.embedding.embedder import Embedder
 from hived.index.relevance import Calibration
-from hived.memories import versions
+from hived.memories import imports, versions
+from hived.memories.forgetting import Forgetter
 from hived.memories.ledger import Ledger
 from hived.memories.passages import embed_passages
+from hived.memories.reading import Reader
 from hived.memories.similar import Similar, find_similar
 from hived.memories.writer import Writer
 from hived.recall.working_sets import WorkingSets
 from hived.store import memories
+from hived.store.conditions import matching
 from hived.store.database import Sql
-from hived.store.memories import Where
 from hived.store.transactions import Store
 
-Page = tuple[list[Memory], int | None]
+_MOVED_AT_ONCE = 500
 
 
 class Written(NamedTuple):
     memory: Memory
     duplicate: bool
+    superseded_ids: Sequence[str]
     masked: tuple[str, ...]
     similar: Sequence[Similar]
 
@@ -47,6 +50,8 @@ class Memories:
         self._working_sets = working_sets
         self._calibration = calibration
         self._clock = clock
+        self.reader = Reader(store, clock)
+        self.forgetter = Forgetter(store, writer, embedder, clock)
 
     async def remember(self, org: str, drafts: Sequence[Draft], request_id: str = "") -> list[Written]:
         """All or nothing. Returns when they are durable and recallable."""
@@ -54,23 +59,27 @@ class Memories:
             return []
         passages = await embed_passages(self._embedder, org, [new.memory.content for new in drafts])
 
-        def store_one(ledger: Ledger, new: Draft, its_passages: Passages) -> tuple[str, bool]:
+        def store_one(ledger: Ledger, new: Draft, its_passages: Passages) -> Sequence[Any]:
             ledger.spend(1)
             return versions.remember(ledger, new, its_passages)
 
-        def store_all(ledger: Ledger) -> list[tuple[str, bool]]:
+        def store_all(ledger: Ledger) -> list[Sequence[Any]]:
             return [
                 ledger.once(new.request_id, partial(_body, [new]), partial(store_one, ledger, new, its_passages))
                 for new, its_passages in pacing.in_thread(zip(drafts, passages, strict=True))
             ]
 
-        def act(ledger: Ledger) -> list[tuple[Memory, bool]]:
+        def act(ledger: Ledger) -> list[tuple[Memory, bool, Sequence[str]]]:
             outcome = ledger.once(request_id, partial(_body, drafts, "batch"), partial(store_all, ledger))
-            return [(ledger.answer(memory_id), duplicate) for memory_id, duplicate in outcome]
+            # A receipt of format 1 has no list of what was replaced.
+            return [
+                (_answer(ledger, memory_id, drafts[0].author), duplicate, replaced[0] if replaced else ())
+                for memory_id, duplicate, *replaced in outcome
+            ]
 
         stored = await self._writer.write(org, act, drafts, request_id)
         similar = await find_similar(
-            self._working_sets, self._calibration, self._clock, org, [memory for memory, _ in stored]
+            self._working_sets, self._calibration, self._clock, org, [memory for memory, *_ in stored]
         )
         return [Written(*one, new.masked, close) for one, new, close in zip(stored, drafts, similar, strict=True)]
 
@@ -82,8 +91,9 @@ class Memories:
 
         def store_all(ledger: Ledger) -> int:
             pairs = pacing.in_thread(zip(drafts, passages, strict=True))
-            imported = sum(versions.adopt(ledger, new.memory, its_passages) for new, its_passages in pairs)
+            imported = sum(imports.adopt(ledger, new, its_passages) for new, its_passages in pairs)
             ledger.spend(imported)
+            versions.log_event(ledger, "import", drafts[0].author.id if drafts[0].author else "", imported)
             return imported
 
         def rehearse(sql: Sql) -> int:
@@ -103,94 +113,80 @@ class Memories:
         return await self._writer.write(org, act, drafts, request_id)
 
     async def update(
-        self, org: str, memory_id: str, changes: Mapping[str, Any], request_id: str
+        self, caller: Key, memory_id: str, changes: Mapping[str, Any], request_id: str, expected_update_time: int | None
     ) -> tuple[Memory, tuple[str, ...]]:
         """Returns the memory, and the kinds of credential that were masked."""
-        checked = draft(Memory("-")._replace(**changes), self._clock())
+        checked = draft(Memory("-", importance=1)._replace(**changes), self._clock(), author=caller)
         changes = {field: getattr(checked.memory, field) for field in changes}
-        passages = (
-            (await embed_passages(self._embedder, org, [changes["content"]]))[0] if "content" in changes else None
-        )
+        passages = None
+        if "content" in changes:
+            [passages] = await embed_passages(self._embedder, caller.org, [changes["content"]])
 
         def revise(ledger: Ledger) -> None:
+            before = versions.changeable(ledger, memory_id, caller)
+            versions.require_unchanged(before.memory, expected_update_time)
             ledger.spend(1)
-            versions.revise(ledger, memory_id, changes, passages)
+            versions.revise(ledger, before, {**changes, "written_by": caller.id}, passages)
+            versions.log_event(ledger, "update", caller.id, 1, memory_id, ", ".join(sorted(changes)))
 
         def act(ledger: Ledger) -> Memory:
             ledger.once(request_id, partial(_body, [checked], memory_id, *sorted(changes)), partial(revise, ledger))
-            return ledger.answer(memory_id)
+            return _answer(ledger, memory_id, caller)
 
-        return await self._writer.write(org, act), checked.masked
+        return await self._writer.write(caller.org, act), checked.masked
 
-    async def restore(self, org: str, memory_id: str) -> Memory:
+    async def supersede(self, caller: Key, memory_id: str, older_id: str) -> Memory:
         def act(ledger: Ledger) -> Memory:
-            versions.restore(ledger, memory_id)
+            for replaced_id in versions.confirm(ledger, memory_id, older_id, caller):
+                versions.log_event(ledger, "update", caller.id, 1, replaced_id, "superseded_by")
             return ledger.answer(memory_id)
 
-        return await self._writer.write(org, act)
+        return await self._writer.write(caller.org, act)
 
-    async def forget(self, org: str, memory_id: str, request_id: str) -> int:
-        # An expired memory is hidden, but forgetting it must still erase it.
-        if forgotten := await self.erase(org, memories.having("id", memory_id), request_id):
-            return forgotten
-        raise versions.no_such_memory()
+    async def restore(self, caller: Key, memory_id: str) -> Memory:
+        def act(ledger: Ledger) -> Memory:
+            if versions.restore(ledger, memory_id, caller):
+                versions.log_event(ledger, "restore", caller.id, 1, memory_id)
+            return ledger.answer(memory_id)
 
-    async def forget_many(self, org: str, wanted: Filter, request_id: str, *, dry_run: bool) -> int:
-        if wanted == Filter():
-            raise InvalidArgument(
-                "Give a filter, such as agent or source_ref: without one, everything would be forgotten."
-            )
-        where = memories.matching(wanted)
-        if dry_run:
-            return len(await self._store.read(lambda sql: memories.with_predecessors(sql, org, where)))
-        return await self.erase(org, where, request_id)
+        return await self._writer.write(caller.org, act)
 
-    async def erase(self, org: str, where: Where, request_id: str = "") -> int:
-        def erase(ledger: Ledger) -> int:
-            if serials := memories.with_predecessors(ledger.sql, org, where):
-                memories.erase(ledger.sql, org, serials, ledger.change, ledger.now)
-            return len(serials)
+    async def assign_user(self, caller: Key, source_ref: str, user: str) -> int:
+        """Returns how many versions moved. Each batch commits, so a call that fails can be made again."""
+        where = matching(Filter(source_ref=source_ref, as_recalled=True))
 
-        def act(ledger: Ledger) -> int:
-            return int(ledger.once(request_id, partial(digest, "forget", repr(where)), partial(erase, ledger)))
+        def move(ids: list[str], ledger: Ledger) -> int:
+            ledger.prefetch(ids=ids)
+            if moved := sum(imports.assign_user(ledger, memory_id, source_ref, user) for memory_id in ids):
+                versions.log_event(ledger, "update", caller.id, moved, "", "source_ref, user")
+            return moved
 
-        return await self._writer.write(org, act)
+        def next_ids(sql: Sql) -> list[str]:
+            found, _ = memories.page(sql, caller.org, where, "written", None, _MOVED_AT_ONCE)
+            return [memory.id for memory in found]
 
-    async def get(self, org: str, memory_id: str) -> Memory:
-        now = self._clock()
-        if memory := await self._store.read(lambda sql: memories.get(sql, org, memory_id, now)):
-            return memory
-        raise versions.no_such_memory()
+        moved = 0
+        while ids := await self._store.read(next_ids):
+            moved += await self._writer.write(caller.org, partial(move, ids))
+        return moved
 
-    async def listing(self, org: str, wanted: Filter, state: str, after: int | None, size: int) -> Page:
-        where = memories.matching(wanted, state=state, now=self._clock())
-        return await self._page(org, where, "serial DESC", after, size)
+    async def listing(self, org: str, wanted: Filter, state: str, after: int | None, size: int) -> memories.Page:
+        return await self.reader.listing(Key("", org, "owner", "", False, 0), wanted, state, after, size)
 
-    async def history(self, org: str, memory_id: str, after: int | None, size: int) -> Page:
-        where = memories.having("history_id", (await self.get(org, memory_id)).history_id, self._clock())
-        return await self._page(org, where, "written DESC", after, size)
+    async def erase(self, org: str, where: tuple[str, list[Any]]) -> int:
+        return await self.forgetter.forget(Key("", org, "owner", "", False, 0), where[1][0])
 
-    async def export(self, org: str, after: int | None, size: int) -> Page:
-        return await self._page(org, memories.matching(Filter(), now=self._clock()), "written", after, size)
 
-    async def census(self, org: str) -> tuple[dict[str, int], dict[str, int], dict[str, int]]:
-        """Memories by state, and current ones by kind and by agent."""
-        now = self._clock()
-        return await self._store.read(lambda sql: memories.census(sql, org, now))
-
-    async def _page(
-        self,
-        org: str,
-        where: Where,
-        order: Literal["serial DESC", "written DESC", "written"],
-        after: int | None,
-        size: int,
-    ) -> Page:
-        return await self._store.read(lambda sql: memories.page(sql, org, where, order, after, size))
+def _answer(ledger: Ledger, memory_id: str, caller: Key | None) -> Memory:
+    """By the time of a retry, the memory may have been given to another user."""
+    memory = ledger.answer(memory_id)
+    return Memory("", id=memory_id, state="forgotten") if caller and not caller.sees(memory.user) else memory
 
 
 def _body(drafts: Sequence[Draft], *context: str) -> int:
     """Stands for a request. It leaves out the time of expiry, which a retry with a ttl moves."""
     stated = Memory._fields.index("write_time")
     fields = [(*new.memory[:stated], new.memory.expire_time == NEVER, new.supersedes) for new in drafts]
-    return digest(repr(fields), *context)
+    # Without users it is what format 1 stored, so that a retry outlasts the upgrade.
+    users = [new.memory.user for new in drafts]
+    return digest(repr(fields), *context, *(users if any(users) else ()))

@@ -1,40 +1,71 @@
 """Resuming a project: its last handoff and latest checkpoints, read from the store. Blocks; runs in a thread."""
 
+from collections.abc import Callable, Iterable
+
 from hived.domain.memory import KINDS, MAX_BATCH, Filter, Memory
 from hived.payload.entries import entry, whole_entry
 from hived.payload.packer import Packer
 from hived.payload.passages import split
 from hived.payload.tokens import TokenCounter
 from hived.recall.recollection import Recollection
-from hived.recall.working_set import RecordMaker
 from hived.store import memories
-from hived.store.database import Sql
+from hived.store.conditions import all_of, matching
+from hived.store.database import Sql, Where
+from hived.store.memories import Order
 
 _CHECKPOINT_KINDS = tuple(kind for kind in KINDS if kind != "handoff")
 _SMALLEST_ENTRY_TOKENS = 8
 
 
 def resume(
-    sql: Sql, org: str, source_ref: str, budget: int, now: int, counter: TokenCounter, make_record: RecordMaker
+    sql: Sql,
+    org: str,
+    source_ref: str,
+    budget: int,
+    now: int,
+    counter: TokenCounter,
+    make_record: Callable[[Memory], bytes],
+    user: str = "",
+    rules_budget: int = 0,
 ) -> Recollection:
-    def latest(kinds: tuple[str, ...], count: int) -> list[Memory]:
-        where = memories.matching(Filter(source_ref=source_ref, kinds=kinds), state="current", now=now)
-        return memories.page(sql, org, where, "written DESC", None, count)[0]
+    """The standing rules that fit `rules_budget`, the last handoff, and then the checkpoints, oldest first."""
 
-    handoff = latest(("handoff",), 1)
-    found = handoff + latest(_CHECKPOINT_KINDS, min(MAX_BATCH, budget // _SMALLEST_ENTRY_TOKENS + 20))
-    entries = [entry(memory, *split(memory.content)[0]) for memory in found]
+    def current(kinds: tuple[str, ...], project: Where, order: Order, tokens: int) -> list[Memory]:
+        where = all_of(project, matching(Filter(kinds=kinds, user=user, as_recalled=True), state="current", now=now))
+        return memories.page(sql, org, where, order, None, min(MAX_BATCH, tokens // _SMALLEST_ENTRY_TOKENS + 20))[0]
+
+    rules: list[Memory] = []
+    if room := min(rules_budget, budget):
+        everywhere: Where = ("source_ref IN ('', ?)", [source_ref])
+        offered = current(("preference",), everywhere, "importance DESC, written DESC", room)
+        rules = [offered[number] for number in _pack(list(map(_entry, offered)), counter, room, sorted)[0]]
+    here: Where = ("source_ref = ?", [source_ref])
+    handoff = current(("handoff",), here, "written DESC", 0)[:1]
+    checkpoints = [memory for memory in current(_CHECKPOINT_KINDS, here, "written DESC", budget) if memory not in rules]
+    leading = rules + handoff
+    found = leading + checkpoints
+    entries = list(map(_entry, found))
     # No question says which part of a handoff matters, and the agent needs all of it.
-    if handoff and counter.count(whole := whole_entry(handoff[0])) <= budget:
-        entries[0] = whole
+    if handoff and counter.count("\n".join([*entries[: len(rules)], whole := whole_entry(handoff[0])])) <= budget:
+        entries[len(rules)] = whole
 
-    packer: Packer[int] = Packer(counter, budget)
-    packer.offer(enumerate(map(counter.count, entries)))
-    chosen, payload, tokens = packer.finish(
-        entries.__getitem__,
-        lambda numbers: sorted(numbers, key=lambda n: (n >= len(handoff), found[n].write_time, found[n].written)),
-    )
+    def in_order(numbers: Iterable[int]) -> list[int]:
+        return sorted(numbers, key=lambda n: (min(n, len(leading)), found[n].write_time, found[n].written))
+
+    chosen, payload, tokens = _pack(entries, counter, budget, in_order)
     shown = [found[number] for number in chosen]
     return Recollection(
         payload, tokens, list(map(make_record, shown)), bool(found), serials=[memory.serial for memory in shown]
     )
+
+
+def _entry(memory: Memory) -> str:
+    return entry(memory, *split(memory.content)[0])
+
+
+def _pack(
+    entries: list[str], counter: TokenCounter, budget: int, in_order: Callable[[Iterable[int]], list[int]]
+) -> tuple[list[int], str, int]:
+    packer: Packer[int] = Packer(counter, budget)
+    packer.offer(enumerate(map(counter.count, entries)))
+    return packer.finish(entries.__getitem__, in_order)

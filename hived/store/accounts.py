@@ -12,6 +12,7 @@ NO_SUCH_ORG = "name: there is no such organisation."
 
 _ORG = ", ".join(Org._fields)
 _KEY = columns(Key._fields)
+_LIVE = "(revoke_time = 0 AND (expire_time = 0 OR expire_time > ?))"
 _BINDINGS = Key._fields.index("user")
 
 
@@ -38,8 +39,9 @@ def _org_row(sql: Sql, columns: str, field: str, value: str) -> Row:
 
 
 def add_org(sql: Sql, new: Org) -> None:
-    *pruning, archive_days = Retention()
-    sql.insert("orgs", [(*new, *pruning, 0, archive_days)])
+    (*fields, export_change), (*pruning, archive_days) = new, Retention()
+    vault_change = export_time = 0
+    sql.insert("orgs", [(*fields, *pruning, vault_change, archive_days, export_change, export_time)])
 
 
 def update_org(sql: Sql, org_id: str, **values: int) -> None:
@@ -68,9 +70,23 @@ def delete_org(sql: Sql, org_id: str, now: int) -> None:
     note_erasure(sql, now)
 
 
-def live_keys(sql: Sql) -> dict[str, Key]:
-    """Every key that is not revoked, by the hash of its secret."""
-    return {row[0]: Key(*row[1:]) for row in sql.rows(f"SELECT secret_hash, {_KEY} FROM keys WHERE revoke_time = 0")}
+def live_keys(sql: Sql, now: int = 0) -> dict[str, Key]:
+    """Every key that is neither revoked nor expired by `now`, by the hash of its secret."""
+    return {row[0]: Key(*row[1:]) for row in sql.rows(f"SELECT secret_hash, {_KEY} FROM keys WHERE {_LIVE}", now)}
+
+
+def count_live_keys(sql: Sql, org_id: str, now: int) -> int:
+    return int(sql.rows(f"SELECT count(*) FROM keys WHERE org = ? AND {_LIVE}", org_id, now)[0][0])
+
+
+def count_lasting_owner_keys(sql: Sql, org_id: str) -> int:
+    lasting = "role = 'owner' AND revoke_time = 0 AND expire_time = 0"
+    return int(sql.rows(f"SELECT count(*) FROM keys WHERE org = ? AND {lasting}", org_id)[0][0])
+
+
+def key_with_id(sql: Sql, org_id: str, key_id: str) -> Key | None:
+    rows = sql.rows(f"SELECT {_KEY} FROM keys WHERE org = ? AND id = ?", org_id, key_id)
+    return Key(*rows[0]) if rows else None
 
 
 def live_key(sql: Sql, secret_hash: str) -> Key | None:
@@ -82,8 +98,12 @@ def has_operator(sql: Sql) -> bool:
     return bool(sql.rows("SELECT id FROM keys WHERE operator AND revoke_time = 0 LIMIT 1"))
 
 
-def keys(sql: Sql, org_id: str) -> list[Key]:
-    return [Key(*row) for row in sql.rows(f"SELECT {_KEY} FROM keys WHERE org = ? ORDER BY create_time, id", org_id)]
+def keys(sql: Sql, org_id: str, now: int, most_ended: int) -> list[Key]:
+    """The keys that work, and the latest of those that have ended, oldest first."""
+    select = f"SELECT {_KEY} FROM keys WHERE org = ?"
+    live = sql.rows(f"{select} AND {_LIVE}", org_id, now)
+    ended = sql.rows(f"{select} AND NOT {_LIVE} ORDER BY create_time DESC LIMIT ?", org_id, now, most_ended)
+    return sorted(map(Key._make, live + ended), key=lambda key: (key.create_time, key.id))
 
 
 def add_key(sql: Sql, key: Key, secret_hash: str) -> None:

@@ -14,7 +14,7 @@ from pathlib import Path
 import duckdb
 
 from hived.domain.errors import StartupError, Unavailable
-from hived.store import damage
+from hived.store import damage, migration
 from hived.store.database import Database, Sql
 from hived.store.directory import replace_durably
 from hived.store.duckdb_connections import CONFIG, CORRUPT, Connections, CursorSql, attach, log_of
@@ -50,6 +50,12 @@ class DuckDbFile(Database):
         for file in (path, log_of(path)):
             with suppress(OSError):  # There may be no log, or another user may own the files.
                 file.chmod(0o600)
+        try:
+            with self.writing() as sql:
+                migration.migrate(sql)
+        except Unavailable as error:
+            self.close()
+            raise StartupError(f"Cannot bring {path} to format {FORMAT_VERSION}. {error}") from error
 
     @contextmanager
     def reading(self) -> Iterator[Sql]:

@@ -2,21 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import orjson
 
-from hived.domain.memory import ALWAYS, NEVER, Filter, Memory, Passages, Stored, digest
-from hived.store.database import Row, Sql
+from hived.domain.memory import NEVER, Memory, Passages, Stored, digest
+from hived.store.conditions import EVERYTHING
+from hived.store.database import Row, Sql, Where
 from hived.store.schema import columns
 
-# A condition on memories, and its parameters.
-Where = tuple[str, list[object]]
+# The last is for a single page.
+Order = Literal["serial DESC", "written DESC", "written", "importance DESC, written DESC"]
+# Memories, and the position to go on from if there are more.
+Page = tuple[list[Memory], int | None]
 
 MEMORY = columns(Memory._fields)
 STORED = f"{MEMORY}, spans, vectors"
 RECALLABLE = "state = 'current' AND expire_time > ?"
-VISIBLE = "(state <> 'current' OR expire_time > ?)"
 
 _ERASURE_FACT = "erasure_pending_since"
 _COMPACTION_FACT = "last_compaction"
@@ -29,11 +31,11 @@ def to_memory(row: Row) -> Memory:
     return Memory._make((*row[:_METADATA], orjson.loads(row[_METADATA]), *row[_METADATA + 1 : len(Memory._fields)]))
 
 
-def to_row(stored: Stored, org: str, change: int, model: int) -> Row:
+def to_row(stored: Stored, org: str, change: int, model: int, now: int = 0) -> Row:
     """In the table's order, where the columns that format 2 added come last."""
     memory, passages = stored
     fields = (*memory[:_METADATA], orjson.dumps(memory.metadata).decode(), *memory[_METADATA + 1 : _USER])
-    return (*fields, *passages, org, digest(*memory.slot), change, model, *memory[_USER:])
+    return (*fields, *passages, org, digest(*memory.slot), change, model, *memory[_USER:], now)
 
 
 def to_stored(row: Row) -> Stored:
@@ -41,7 +43,7 @@ def to_stored(row: Row) -> Stored:
 
 
 def get(sql: Sql, org: str, memory_id: str, now: int) -> Memory | None:
-    rows = sql.rows(f"SELECT {MEMORY} FROM memories WHERE org = ? AND id = ? AND {VISIBLE}", org, memory_id, now)
+    rows = sql.rows(f"SELECT {MEMORY} FROM memories WHERE org = ? AND id = ? AND expire_time > ?", org, memory_id, now)
     return to_memory(rows[0]) if rows else None
 
 
@@ -71,29 +73,52 @@ def _whole(sql: Sql, org: str, condition: str, value: object) -> list[Stored]:
     ]
 
 
-def save(sql: Sql, org: str, rows: Iterable[Stored], replaced: list[int], change: int, model: int) -> None:
+def save(
+    sql: Sql, org: str, rows: Iterable[Stored], replaced: list[int], change: int, model: int, now: int = 0
+) -> None:
     """Writes rows, in place of those with the serials `replaced`."""
     if replaced:
         sql.run("DELETE FROM memories WHERE org = ? AND serial = ANY(?)", org, replaced)
-    sql.insert("memories", [to_row(row, org, change, model) for row in rows])
+    sql.insert("memories", [to_row(row, org, change, model, now) for row in rows])
 
 
 def page(
     sql: Sql,
     org: str,
     where: Where,
-    order: Literal["serial DESC", "written DESC", "written"],
+    order: Order,
     after: int | None,
     size: int,
-) -> tuple[list[Memory], int | None]:
+    source: str = "memories",
+) -> Page:
     """The memories that follow position `after`, and the position to go on from if there are more."""
     condition, values = where
     column = order.split()[0]
     if after is not None:
         condition, values = f"{condition} AND {column} {'<' if 'DESC' in order else '>'} ?", [*values, after]
     rows = sql.rows(
-        f"SELECT {MEMORY} FROM memories WHERE org = ? AND {condition} ORDER BY {order} LIMIT ?", org, *values, size + 1
+        f"SELECT {MEMORY} FROM {source} WHERE org = ? AND {condition} ORDER BY {order} LIMIT ?", org, *values, size + 1
     )
+    return _cut(rows, size, column)
+
+
+def history(sql: Sql, org: str, of: Memory, now: int, after: int | None, size: int) -> Page:
+    """A memory's versions: the one that stands, then the last stated first. A position is a serial."""
+    query = (
+        "SELECT serial FROM memories WHERE org = ? AND history_id = ? AND end_user = ? AND expire_time > ? "
+        "ORDER BY state = 'superseded', write_time DESC, written DESC"
+    )
+    serials = [serial for (serial,) in sql.rows(query, org, of.history_id, of.user, now)]
+    if after is not None:
+        # Where that version has been forgotten, so have those before it.
+        serials = serials[serials.index(after) + 1 :] if after in serials else []
+    if not (places := {serial: place for place, serial in enumerate(serials[: size + 1])}):
+        return [], None
+    rows = sql.rows(f"SELECT {MEMORY}, serial FROM memories WHERE org = ? AND serial = ANY(?)", org, list(places))
+    return _cut(sorted(rows, key=lambda row: places[row[-1]]), size, "serial")
+
+
+def _cut(rows: list[Row], size: int, column: str) -> Page:
     found: list[Memory] = []
     characters = 0
     for row in rows:
@@ -104,59 +129,52 @@ def page(
     return found, None
 
 
-def matching(wanted: Filter, *, state: str = "", now: int = ALWAYS) -> Where:
-    """Leaves out what has expired by `now`."""
-    tests = {
-        "agent": "agent = ?",
-        "source_ref": "source_ref = ?",
-        "session": "session = ?",
-        "key": "key = ?",
-        "kinds": "kind = ANY(?)",
-        "min_importance": "importance >= ?",
-        "max_importance": "importance <= ?",
-        "start_time": "write_time >= ?",
-        "end_time": "write_time < ?",
-        "contains": "strpos(lower(content), lower(?)) > 0",
-    }
-    everything = Filter()
-    given = {
-        test: value for field, test in tests.items() if (value := getattr(wanted, field)) != getattr(everything, field)
-    }
-    given |= {"state = ?": state, VISIBLE: now} if state else {VISIBLE: now}
-    return " AND ".join(given), [list(value) if isinstance(value, tuple) else value for value in given.values()]
+def having(column: str, value: str) -> Where:
+    return f"{column} = ?", [value]
 
 
-def having(column: Literal["id", "history_id"], value: str, now: int = ALWAYS) -> Where:
-    return f"{column} = ? AND {VISIBLE}", [value, now]
+def count(sql: Sql, org: str, where: Where) -> int:
+    return int(sql.rows(f"SELECT count(*) FROM memories WHERE org = ? AND {where[0]}", org, *where[1])[0][0])
 
 
-def with_predecessors(sql: Sql, org: str, where: Where) -> list[int]:
-    """The serials of the memories that match, and of every version that they replaced."""
-    condition, values = where
+def serials_of(sql: Sql, org: str, where: Where) -> list[int]:
+    return [
+        serial for (serial,) in sql.rows(f"SELECT serial FROM memories WHERE org = ? AND {where[0]}", org, *where[1])
+    ]
+
+
+def with_predecessors(sql: Sql, org: str, where: Where, within: Where = EVERYTHING) -> list[int]:
+    """The serials of the memories that match, and of every version that they replaced, as far as they are `within`."""
+    (condition, values), (bounds, limits) = where, within
     versions = sql.rows(
-        f"SELECT id, superseded_by, serial, {condition}, state, history_id FROM memories WHERE org = ? AND history_id "
-        f"IN (SELECT history_id FROM memories WHERE org = ? AND {condition})",
-        *values,
-        org,
-        org,
-        *values,
+        f"SELECT id, superseded_by, serial, {condition}, state, history_id, end_user FROM memories WHERE org = ? AND "
+        f"{bounds} AND history_id IN (SELECT history_id FROM memories WHERE org = ? AND {bounds} AND {condition})",
+        *(*values, org, *limits, org, *limits, *values),
     )
     reached = [version for version in versions if version[3]]
     # An imported history may lack links, so the version that stands takes all the others without them.
-    whole = {history for *_, state, history in reached if state != "superseded"}
-    replaced_by: defaultdict[str, list[Row]] = defaultdict(list)
+    whole = {(history, user) for *_, state, history, user in reached if state != "superseded"}
+    replaced_by: defaultdict[tuple[str, str], list[Row]] = defaultdict(list)
     for version in versions:
-        if version[4] == "superseded":
-            (reached if version[5] in whole else replaced_by[version[1]]).append(version)
+        _, successor, _, _, state, history, user = version
+        if state == "superseded":
+            (reached if (history, user) in whole else replaced_by[successor, user]).append(version)
     for version in reached:  # Grows as it is walked.
-        reached.extend(replaced_by.pop(version[0], ()))
+        reached.extend(replaced_by.pop((version[0], version[-1]), ()))
     return sorted({version[2] for version in reached})
 
 
-def erase(sql: Sql, org: str, serials: list[int], change: int, now: int) -> None:
+def erase(sql: Sql, org: str, serials: list[int], change: int, now: int, within: Where = EVERYTHING) -> None:
+    """`within` holds them all, and only spares a scan."""
     sql.insert("tombstones", [(org, serial, change, now) for serial in serials])
-    dead = "SELECT serial FROM tombstones WHERE org = ? AND change = ?"
-    sql.run(f"DELETE FROM memories WHERE org = ? AND serial IN ({dead})", org, org, change)
+    dead = "org = ? AND serial IN (SELECT serial FROM tombstones WHERE org = ? AND change = ?)"
+    if sql.rows("SELECT 1 FROM export_rows WHERE org = ? LIMIT 1", org):
+        # Content that an update replaced is there under the serial of the memory that was updated.
+        version = "history_id, write_time, content"
+        same = f"({version}) IN (SELECT {version} FROM memories WHERE {dead})"
+        sql.run(f"DELETE FROM export_rows WHERE org = ? AND {same}", org, org, org, change)
+        sql.run(f"DELETE FROM export_rows WHERE {dead}", org, org, change)
+    sql.run(f"DELETE FROM memories WHERE {dead} AND {within[0]}", org, org, change, *within[1])
     note_erasure(sql, now)
 
 
@@ -225,11 +243,23 @@ def checksum(sql: Sql, org: str, now: int) -> int:
     )
 
 
-def census(sql: Sql, org: str, now: int) -> tuple[dict[str, int], dict[str, int], dict[str, int]]:
-    """Memories by state, and current ones by kind and by agent."""
+class Census(NamedTuple):
+    """Memories by state, and current ones by kind, agent and user. Each holds its 1,000 largest counts."""
 
-    def count(column: str, condition: str) -> dict[str, int]:
-        query = f"SELECT {column}, count(*) FROM memories WHERE org = ? AND {condition} GROUP BY 1 ORDER BY 2 DESC, 1"
-        return dict(sql.rows(f"{query} LIMIT 1000", org, now))
+    states: dict[str, int]
+    kinds: dict[str, int]
+    agents: dict[str, int]
+    users: dict[str, int]
+    user_count: int
 
-    return count("state", VISIBLE), count("kind", RECALLABLE), count("agent", f"{RECALLABLE} AND agent <> ''")
+
+def census(sql: Sql, org: str, where: Where, now: int) -> Census:
+    among, values = f"FROM memories WHERE org = ? AND {where[0]}", (org, *where[1], now)
+
+    def tally(column: str, condition: str) -> dict[str, int]:
+        query = f"SELECT {column}, count(*) {among} AND {condition} AND {column} <> '' GROUP BY 1 ORDER BY 2 DESC, 1"
+        return dict(sql.rows(f"{query} LIMIT 1000", *values))
+
+    [(users,)] = sql.rows(f"SELECT count(DISTINCT end_user) {among} AND {RECALLABLE} AND end_user <> ''", *values)
+    states = tally("state", "(state = 'pruned' OR expire_time > ?)")
+    return Census(states, tally("kind", RECALLABLE), tally("agent", RECALLABLE), tally("end_user", RECALLABLE), users)

@@ -16,7 +16,7 @@ from psycopg_pool import ConnectionPool
 
 from hived.domain.errors import Conflict, StartupError
 from hived.domain.memory import digest
-from hived.store import postgres_schema
+from hived.store import migration, postgres_schema
 from hived.store.database import Database, Row, Sql
 from hived.store.postgres_connections import ADAPTERS, SET_UP, conninfo, explained
 from hived.store.schema import NAMES
@@ -77,6 +77,12 @@ class Postgres(Database):
                     if not postgres_schema.exists(sql):
                         postgres_schema.create(sql)
                 postgres_schema.check(sql)
+                if migration.is_due(sql):
+                    sql.run(f"SET LOCAL statement_timeout = 0; {_locking(())}")
+                    # An older replica would show every user's memories to all, and ignore what a key is bound to.
+                    if migration.is_due(sql) and is_served(sql):
+                        raise StartupError("Replicas of an older hived are running. Stop them all, then start this.")
+                    migration.migrate(sql, postgres_schema.complete)
         except psycopg.Error as error:
             # No users' text has been sent yet, and libpq names the host and the user but not the password.
             said = " ".join(str(error).split())

@@ -15,7 +15,17 @@ _INDEXES = {
     "facts": ["name"],
     "orgs": ["name"],
     "keys": ["org"],
-    "memories": ["org, id", "org, slot", "org, history_id", "org, change", "org, written", "org, source_ref, written"],
+    "memories": [
+        "org, id",
+        "org, slot",
+        "org, history_id",
+        "org, change",
+        "org, written",
+        "org, source_ref, written",
+        "org, end_user, serial",
+    ],
+    "export_rows": ["org, written"],
+    "audit_events": ["org, number"],
     "tombstones": ["org, change", "time"],
     "receipts": ["time"],
     "vault_documents": ["org, source"],
@@ -47,12 +57,21 @@ def create(sql: Sql) -> None:
     # IF NOT EXISTS would ask for the right to create one, even where an administrator has made it.
     if not sql.rows("SELECT 1 FROM pg_namespace WHERE nspname = 'hived'"):
         sql.run("CREATE SCHEMA hived")
+    complete(sql)
+    sql.set_fact("format", str(FORMAT_VERSION))
+
+
+def complete(sql: Sql) -> None:
+    """Makes the tables, indexes and functions that are missing."""
     sql.run(_TABLES)
+    # DuckDB's name for it, so that both stores run the same SQL.
+    sql.run("CREATE OR REPLACE FUNCTION nfc_normalize(text) RETURNS text IMMUTABLE RETURN normalize($1, NFC)")
+    indexes = {name for (name,) in sql.rows("SELECT indexname::text FROM pg_indexes WHERE schemaname = 'hived'")}
     for table, definition in zip(NAMES, TABLES.split("CREATE TABLE")[1:], strict=True):
-        if key := _PRIMARY_KEYS.get(table):
+        if (key := _PRIMARY_KEYS.get(table)) and f"{table}_pkey" not in indexes:
             sql.run(f"ALTER TABLE {table} ADD PRIMARY KEY ({key})")
         for columns in _INDEXES.get(table, ["org"]):
-            sql.run(f"CREATE INDEX ON {table} ({columns})")
+            # Named as PostgreSQL named those of format 1.
+            sql.run(f"CREATE INDEX IF NOT EXISTS {table}_{columns.replace(', ', '_')}_idx ON {table} ({columns})")
         for column in set(_UNSAMPLED.findall(definition)) - {"org", "id", "history_id", "state", "kind"}:
             sql.run(f"ALTER TABLE {table} ALTER {column} SET STATISTICS 0")
-    sql.set_fact("format", str(FORMAT_VERSION))

@@ -1,13 +1,26 @@
 """The SQL for pruning, and for bookkeeping that has had its day."""
 
-from hived.domain.accounts import Retention
+from typing import NamedTuple
+
+from hived.domain.accounts import Org, Retention
 from hived.domain.clock import DAY, HOUR
 from hived.domain.memory import CRITICAL, Memory
-from hived.store.database import Sql
-from hived.store.memories import MEMORY, Where, erasure_pending_since, to_memory
+from hived.store import audit, exports, memories
+from hived.store.conditions import all_of, unchanged_since
+from hived.store.database import Sql, Where
+from hived.store.memories import MEMORY, erasure_pending_since, to_memory
 
-RESTORABLE_FOR = 30 * DAY
+EXPIRED_KEPT_FOR = 30 * DAY
+TOMBSTONES_KEPT_FOR = 30 * DAY
 RECEIPTS_KEPT_FOR = DAY
+
+
+class Pass(NamedTuple):
+    """What a pruning pass goes by. It leaves alone the memories that were changed after `change`."""
+
+    rules: Retention
+    time: int
+    change: int
 
 
 def _reason(rules: Retention, now: int) -> str:
@@ -24,36 +37,52 @@ def _reason(rules: Retention, now: int) -> str:
     )
 
 
-def _due(rules: Retention, now: int) -> str:
-    return f"org = ? AND state = 'current' AND {_reason(rules, now)} <> ''"
+def _due(each: Pass) -> str:
+    return f"state = 'current' AND change <= {each.change:d} AND {_reason(each.rules, each.time)} <> ''"
 
 
-def survey(sql: Sql, org: str, rules: Retention, now: int, sample: int) -> tuple[dict[str, int], list[Memory]]:
+def survey(sql: Sql, org: str, each: Pass, sample: int) -> tuple[dict[str, int], list[Memory]]:
     """How many memories are due for each reason, and the first few of them."""
-    reason, due = _reason(rules, now), _due(rules, now)
-    counts: dict[str, int] = dict(sql.rows(f"SELECT {reason}, count(*) FROM memories WHERE {due} GROUP BY 1", org))
-    first = (
-        sql.rows(f"SELECT {MEMORY}, {reason} FROM memories WHERE {due} ORDER BY serial LIMIT ?", org, sample)
-        if counts
-        else []
-    )
+    reason, due = _reason(each.rules, each.time), f"FROM memories WHERE org = ? AND {_due(each)}"
+    counts: dict[str, int] = dict(sql.rows(f"SELECT {reason}, count(*) {due} GROUP BY 1", org))
+    first = sql.rows(f"SELECT {MEMORY}, {reason} {due} ORDER BY serial LIMIT ?", org, sample) if counts else []
     return counts, [to_memory(row)._replace(prune_reason=row[-1]) for row in first]
 
 
-def prune(sql: Sql, org: str, rules: Retention, now: int, change: int, limit: int) -> list[str]:
+def prune(sql: Sql, org: Org, each: Pass, change: int, now: int, limit: int) -> list[str]:
     """Prunes up to `limit` of the memories that are due, and returns the reason for each."""
-    due = _due(rules, now)
+    reason, due = _reason(each.rules, each.time), _due(each)
     found = sql.rows(
-        f"SELECT serial, {_reason(rules, now)} FROM memories WHERE {due} ORDER BY serial LIMIT ?", org, limit
+        f"SELECT serial, {reason} FROM memories WHERE org = ? AND {due} ORDER BY serial LIMIT ?", org.id, limit
     )
     if found:
-        marks = f"state = 'pruned', prune_reason = {_reason(rules, now)}, prune_time = ?, change = ?"
-        sql.run(f"UPDATE memories SET {marks} WHERE {due} AND serial <= ?", now, change, org, found[-1][0])
+        these = f"{due} AND serial <= {found[-1][0]:d}"
+        exports.keep(sql, org, (these, []), change, now)
+        sql.run(
+            f"UPDATE memories SET state = 'pruned', prune_reason = {reason}, prune_time = {now:d}, "
+            f"change = {change:d}, update_time = greatest(update_time + 1, {now:d}), imported_as_of = 0 "
+            f"WHERE org = ? AND {these}",
+            org.id,
+        )
     return [reason for _, reason in found]
 
 
-def past_restoring(now: int) -> Where:
-    return "state = 'pruned' AND prune_time <= ?", [now - RESTORABLE_FOR]
+def lapsed(sql: Sql, org: str, each: Pass) -> list[int]:
+    """The serials to erase: text that expired 30 days ago, and what has been archived for `archive_days`.
+
+    A memory takes its history with it. A superseded version goes alone: those before it may have no expiry.
+    """
+    within = unchanged_since(each.change)
+    expired: Where = ("expire_time <= ?", [each.time - EXPIRED_KEPT_FOR])
+    standing = [all_of(("state <> 'superseded'", []), expired)]
+    if days := each.rules.archive_days:
+        standing.append(
+            ("state = 'pruned' AND expire_time > ? AND prune_time <= ?", [each.time, each.time - days * DAY])
+        )
+    serials = memories.serials_of(sql, org, all_of(expired, within))
+    return sorted(
+        {*serials, *(one for where in standing for one in memories.with_predecessors(sql, org, where, within))}
+    )
 
 
 def mark_used(sql: Sql, org: str, serials: list[int], time: int) -> None:
@@ -64,6 +93,9 @@ def mark_used(sql: Sql, org: str, serials: list[int], time: int) -> None:
 
 def drop_old_bookkeeping(sql: Sql, now: int) -> None:
     sql.run("DELETE FROM receipts WHERE time < ?", now - RECEIPTS_KEPT_FOR)
+    audit.drop_old(sql, now)
+    exports.drop_lapsed(sql, now)
+    sql.run("DELETE FROM keys WHERE expire_time > 0 AND expire_time < ?", now - audit.KEPT_FOR)
     # A snapshot older than this fails its checksum and is rebuilt. Those still pending tell a compaction which
     # snapshots hold forgotten text.
-    sql.run("DELETE FROM tombstones WHERE time < ?", min(now - RESTORABLE_FOR, erasure_pending_since(sql)))
+    sql.run("DELETE FROM tombstones WHERE time < ?", min(now - TOMBSTONES_KEPT_FOR, erasure_pending_since(sql)))

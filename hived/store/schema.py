@@ -1,11 +1,14 @@
-"""The tables. No column is null, and none has a constraint: an organisation has one writer at a time."""
+"""The tables. No column is null, and none has a constraint: an organisation has one writer at a time.
+
+Rows are inserted and copied by position, so a column that a later format adds goes last, where a migration puts it.
+"""
 
 import re
 
 from hived.domain.errors import StartupError
 from hived.store.database import Sql
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 # Compressing long text made checkpoints stall every reader and writer for seconds.
 LONG = "USING COMPRESSION uncompressed"
@@ -20,7 +23,7 @@ CREATE TABLE IF NOT EXISTS orgs (
     id TEXT, name TEXT, create_time BIGINT, allowance BIGINT, writes BIGINT, writes_reset_time BIGINT,
     change BIGINT, counter BIGINT,
     min_importance INTEGER, low_days INTEGER, medium_days INTEGER, high_days INTEGER,
-    vault_change BIGINT, archive_days INTEGER
+    vault_change BIGINT, archive_days INTEGER, export_change BIGINT, export_time BIGINT
 );
 
 CREATE TABLE IF NOT EXISTS keys (
@@ -30,6 +33,7 @@ CREATE TABLE IF NOT EXISTS keys (
 
 -- Every version of every memory, with its passages. `slot` is a digest of Memory.slot, `change` the
 -- organisation's change number when the row was last written, and `model` a digest of what made `vectors`.
+-- `save_time` is when the row was inserted. It follows the rows' physical order, so DuckDB can skip to a row by it.
 CREATE TABLE IF NOT EXISTS memories (
     content TEXT {LONG}, kind TEXT, importance INTEGER, agent TEXT, source_ref TEXT, session TEXT, key TEXT,
     metadata TEXT {LONG}, create_time BIGINT, write_time BIGINT, expire_time BIGINT,
@@ -37,7 +41,18 @@ CREATE TABLE IF NOT EXISTS memories (
     use_time BIGINT, serial BIGINT, written BIGINT,
     spans BYTEA {LONG}, vectors BYTEA {LONG},
     org TEXT, slot BIGINT, change BIGINT, model BIGINT,
-    end_user TEXT, written_by TEXT, update_time BIGINT
+    end_user TEXT, written_by TEXT, update_time BIGINT, imported_as_of BIGINT, restated_in TEXT {LONG},
+    save_time BIGINT
+);
+
+-- Memories as an export that is under way must show them: as they were from `change` until `until_change`.
+CREATE TABLE IF NOT EXISTS export_rows (
+    content TEXT {LONG}, kind TEXT, importance INTEGER, agent TEXT, source_ref TEXT, session TEXT, key TEXT,
+    metadata TEXT {LONG}, create_time BIGINT, write_time BIGINT, expire_time BIGINT,
+    id TEXT {LONG}, history_id TEXT {LONG}, state TEXT, superseded_by TEXT, prune_time BIGINT, prune_reason TEXT,
+    use_time BIGINT, serial BIGINT, written BIGINT,
+    end_user TEXT, written_by TEXT, update_time BIGINT, imported_as_of BIGINT, restated_in TEXT {LONG},
+    org TEXT, change BIGINT, until_change BIGINT, keep_time BIGINT
 );
 
 -- Who changed or removed what. It holds ids and counts, never content.

@@ -43,10 +43,12 @@ class MemoryMethods:
 
     @unary
     def resume_handoff(
-        self, source_ref: str, budget: int | None = None, *, user: str | None = None
+        self, source_ref: str, budget: int | None = None, *, user: str | None = None, rules_budget: int | None = None
     ) -> Call[pb.RecallResponse]:
         """A project's last handoff, then its latest other memories, oldest first."""
-        return Call("ResumeHandoff", {"source_ref": source_ref, "budget": budget, "user": user})
+        return Call(
+            "ResumeHandoff", {"source_ref": source_ref, "budget": budget, "user": user, "rules_budget": rules_budget}
+        )
 
     @unary
     def get(self, id: str) -> Call[pb.Memory]:
@@ -67,7 +69,7 @@ class MemoryMethods:
 
     @paged
     def history(self, id: str, *, page_size: int = _PAGE_SIZE) -> Pages[pb.Memory]:
-        """Iterates over a memory's versions, the last written first."""
+        """Iterates over a memory's versions, the one that stands first."""
         return Pages("History", {"id": id, "page_size": page_size})
 
     @unary
@@ -77,11 +79,29 @@ class MemoryMethods:
         return Call("Update", {"id": id, "update_mask": {"paths": paths}, **changes})
 
     @unary
+    def supersede(self, id: str, supersedes: str) -> Call[pb.Memory]:
+        """Makes the stored memory `id` replace another, which goes into its history."""
+        return Call("Supersede", {"id": id, "supersedes": supersedes})
+
+    @unary
+    def assign_user(self, source_ref: str, user: str) -> Call[pb.AssignUserResponse]:
+        """Moves the memories that have this source_ref and no user to `user`, and clears their source_ref."""
+        return Call("AssignUser", {"source_ref": source_ref, "user": user})
+
+    @unary
     def forget(
-        self, id: str, *, expected_update_time: Timestamp | datetime | None = None, request_id: str | None = None
+        self,
+        id: str,
+        *,
+        expected_update_time: Timestamp | datetime | None = None,
+        dry_run: bool = False,
+        request_id: str | None = None,
     ) -> Call[pb.ForgetResponse]:
         """Removes a memory and the versions that it replaced."""
-        return Call("Forget", {"id": id, "expected_update_time": expected_update_time, "request_id": request_id})
+        return Call(
+            "Forget",
+            {"id": id, "expected_update_time": expected_update_time, "dry_run": dry_run, "request_id": request_id},
+        )
 
     @unary
     def forget_many(

@@ -47,7 +47,10 @@ export interface Memory {
   masked: string[];
   /** The end user that it is about. Empty means that it is shared by all. */
   user: string;
-  /** The id of the key that wrote this version. Read-only: Import records the key that imports. */
+  /**
+   * The id of the key that wrote this version. Read-only. Import records the key that imports, unless an admin
+   * imports an export.
+   */
   writtenBy: string;
   /** When any of its fields last changed. Give it as expected_update_time to change only what you have read. */
   updateTime?: string;
@@ -109,7 +112,7 @@ export interface Candidate {
   tokens: number;
   /** Whether it is in the payload. */
   kept: boolean;
-  /** Kept as relevant, neighbour or critical; or cut as irrelevant, outranked or over_budget. */
+  /** Kept as relevant, later, maybe, time, neighbour or critical; or cut as irrelevant, outranked or over_budget. */
   reason: string;
   /** True when it was moved down for repeating better candidates. */
   surplus: boolean;
@@ -165,6 +168,12 @@ export interface ListResponse {
   nextPageToken: string;
   /** The memories that match, on all pages. Only when a List asks for `count`. */
   totalSize?: number;
+}
+
+/** What was moved. */
+export interface AssignUserResponse {
+  /** Memories, counting each version. */
+  moved: number;
 }
 
 /** What was removed, or in a dry run would be. */
@@ -276,7 +285,7 @@ export interface CreateKeyResponse {
 
 /** An organisation's keys. */
 export interface ListKeysResponse {
-  /** Oldest first, revoked ones too. */
+  /** Oldest first, with the last 10,000 that were revoked or have expired. */
   keys: Key[];
 }
 
@@ -402,7 +411,7 @@ export interface IngestSessionResponse {
 export interface Vault {
   /** Its id. */
   id: string;
-  /** github, gitlab, https or folder. */
+  /** github, gitlab, https, folder, s3, notion or gdrive. */
   kind: string;
   /** Where the text is. */
   reference: string;
@@ -410,13 +419,13 @@ export interface Vault {
   agents: string[];
   /** Its heading in a context. */
   label: string;
-  /** The address of a self-hosted GitHub or GitLab. */
+  /** The address of a self-hosted GitHub or GitLab, of an S3-compatible server, or of a gateway to Notion or Drive. */
   baseUrl: string;
   /** When it was added. */
   createTime?: string;
   /**
-   * ready; stale (the last fetch failed, and an earlier copy is served); unavailable; or pending (the first fetch,
-   * or indexing, is under way).
+   * ready; stale (the last fetch failed, and an earlier copy is served); unavailable (never fetched, or gone or
+   * forbidden at the source); or pending (a fetch, or indexing, is under way).
    */
   status: string;
   /** Why the last fetch failed. */
@@ -668,6 +677,11 @@ export interface ResumeHandoffRequest {
   budget?: number | undefined;
   /** Sees this end user's memories and those of no user. Without it, no user's memories are seen. */
   user?: string | undefined;
+  /**
+   * Up to this many of the budget's tokens go first to standing rules: the preferences of this project or of none,
+   * the most important first. Default 0.
+   */
+  rulesBudget?: number | undefined;
 }
 
 /** Names one memory. */
@@ -682,7 +696,7 @@ export interface ListRequest {
   agent?: string | undefined;
   /** Only this project's. */
   sourceRef?: string | undefined;
-  /** Only this run's. */
+  /** Only those that this run stated, first or again. */
   session?: string | undefined;
   /** Only those with this key. */
   key?: string | undefined;
@@ -761,6 +775,22 @@ export interface UpdateRequest {
   expectedUpdateTime?: string | Date | undefined;
 }
 
+/** Two stored memories of one user, or of none. */
+export interface SupersedeRequest {
+  /** The current memory that is to stand. */
+  id: string;
+  /** The memory that it replaces. Required. */
+  supersedes: string;
+}
+
+/** Memories that kept their user in source_ref. */
+export interface AssignUserRequest {
+  /** The source_ref that they have. Required. */
+  sourceRef: string;
+  /** The user that they get. Required. */
+  user: string;
+}
+
 /** Names the memory to remove. */
 export interface ForgetRequest {
   /** Its id. */
@@ -769,6 +799,8 @@ export interface ForgetRequest {
   requestId?: string | undefined;
   /** The memory's update_time as you read it. If it has changed since, the call fails with FAILED_PRECONDITION. */
   expectedUpdateTime?: string | Date | undefined;
+  /** Counts, and removes nothing. */
+  dryRun?: boolean | undefined;
 }
 
 /** Which memories to remove. The filters are ListRequest's. At least one must be set, and none may be empty. */
@@ -777,7 +809,7 @@ export interface ForgetManyRequest {
   agent?: string | undefined;
   /** Only this project's. */
   sourceRef?: string | undefined;
-  /** Only this run's. */
+  /** Only those that this run stated, first or again. */
   session?: string | undefined;
   /** Only those with this key. */
   key?: string | undefined;
@@ -868,7 +900,10 @@ export interface MemoryInput {
   masked?: readonly string[] | undefined;
   /** The end user that it is about. Empty means that it is shared by all. */
   user?: string | undefined;
-  /** The id of the key that wrote this version. Read-only: Import records the key that imports. */
+  /**
+   * The id of the key that wrote this version. Read-only. Import records the key that imports, unless an admin
+   * imports an export.
+   */
   writtenBy?: string | undefined;
   /** When any of its fields last changed. Give it as expected_update_time to change only what you have read. */
   updateTime?: string | Date | undefined;
@@ -1023,18 +1058,19 @@ export interface IngestSessionRequest {
 
 /** A source to add. */
 export interface AddVaultRequest {
-  /** github, gitlab, https or folder. Required. */
+  /** github, gitlab, https, folder, s3, notion or gdrive. Required. */
   kind: string;
   /**
    * github: owner/repo/path[@branch]. gitlab: group/project:path[@branch]. Either: a file's browser URL. https: a
-   * URL. folder: a directory under a root that the operator allowed. Required.
+   * URL. folder: a directory under a root that the operator allowed. s3: bucket/key or bucket/prefix/. notion: a
+   * page's id or URL. gdrive: a document's or folder's id or URL. Required.
    */
   reference: string;
   /** The agents that get it. Empty means everyone. */
   agents?: readonly string[] | undefined;
   /** Its heading in a context. By default it is made from the reference. */
   label?: string | undefined;
-  /** The address of a self-hosted GitHub or GitLab. */
+  /** The address of a self-hosted GitHub or GitLab, of an S3-compatible server, or of a gateway to Notion or Drive. */
   baseUrl?: string | undefined;
   /** Keeps it out of the organisation's workspace. A folder is never shared. */
   local?: boolean | undefined;
@@ -1229,9 +1265,27 @@ export abstract class Operations {
     return this.call(route, request, options);
   }
 
-  /** Lists the versions of a memory, the last written first. Role: viewer. */
+  /** Lists the versions of a memory: the one that stands, then the others, the last stated first. Role: viewer. */
   history(request: HistoryRequest, options?: CallOptions): Promise<ListResponse> {
     const route: Route = { name: "History", method: "GET", path: "/v1/memories/{id}/history", repeat: "safe" };
+    return this.call(route, request, options);
+  }
+
+  /**
+   * Makes one stored memory replace another, which goes into its history. Returns the one that stands. Role:
+   * contributor.
+   */
+  supersede(request: SupersedeRequest, options?: CallOptions): Promise<Memory> {
+    const route: Route = { name: "Supersede", method: "POST", path: "/v1/memories/{id}/supersede", repeat: "safe" };
+    return this.call(route, request, options);
+  }
+
+  /**
+   * Moves the memories that have a source_ref and no user to a user, in every state, and clears that source_ref.
+   * Role: admin.
+   */
+  assignUser(request: AssignUserRequest, options?: CallOptions): Promise<AssignUserResponse> {
+    const route: Route = { name: "AssignUser", method: "POST", path: "/v1/memories:assignUser", repeat: "safe" };
     return this.call(route, request, options);
   }
 
@@ -1289,7 +1343,7 @@ export abstract class Operations {
     return this.call(route, request, options);
   }
 
-  /** Ends a key at once. An organisation's last owner key cannot be revoked. Role: admin. */
+  /** Ends a key at once. An organisation's last owner key without an expiry cannot be revoked. Role: admin. */
   revokeKey(request: RevokeKeyRequest, options?: CallOptions): Promise<Key> {
     const route: Route = { name: "RevokeKey", method: "DELETE", path: "/v1/keys/{id}", repeat: "safe" };
     return this.call(route, request, options);

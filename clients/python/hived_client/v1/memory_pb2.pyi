@@ -279,14 +279,16 @@ class RecallBatchResponse(_message.Message):
     def __init__(self, results: _Optional[_Iterable[_Union[RecallResponse, _Mapping]]] = ...) -> None: ...
 
 class ResumeHandoffRequest(_message.Message):
-    __slots__ = ("source_ref", "budget", "user")
+    __slots__ = ("source_ref", "budget", "user", "rules_budget")
     SOURCE_REF_FIELD_NUMBER: _ClassVar[int]
     BUDGET_FIELD_NUMBER: _ClassVar[int]
     USER_FIELD_NUMBER: _ClassVar[int]
+    RULES_BUDGET_FIELD_NUMBER: _ClassVar[int]
     source_ref: str
     budget: int
     user: str
-    def __init__(self, source_ref: _Optional[str] = ..., budget: _Optional[int] = ..., user: _Optional[str] = ...) -> None: ...
+    rules_budget: int
+    def __init__(self, source_ref: _Optional[str] = ..., budget: _Optional[int] = ..., user: _Optional[str] = ..., rules_budget: _Optional[int] = ...) -> None: ...
 
 class GetRequest(_message.Message):
     __slots__ = ("id",)
@@ -400,15 +402,39 @@ class UpdateRequest(_message.Message):
     expected_update_time: _timestamp_pb2.Timestamp
     def __init__(self, id: _Optional[str] = ..., update_mask: _Optional[_Union[_field_mask_pb2.FieldMask, _Mapping]] = ..., content: _Optional[str] = ..., kind: _Optional[str] = ..., importance: _Optional[int] = ..., agent: _Optional[str] = ..., source_ref: _Optional[str] = ..., session: _Optional[str] = ..., metadata: _Optional[_Mapping[str, str]] = ..., key: _Optional[str] = ..., ttl: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ..., expire_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., request_id: _Optional[str] = ..., user: _Optional[str] = ..., expected_update_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
 
+class SupersedeRequest(_message.Message):
+    __slots__ = ("id", "supersedes")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    SUPERSEDES_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    supersedes: str
+    def __init__(self, id: _Optional[str] = ..., supersedes: _Optional[str] = ...) -> None: ...
+
+class AssignUserRequest(_message.Message):
+    __slots__ = ("source_ref", "user")
+    SOURCE_REF_FIELD_NUMBER: _ClassVar[int]
+    USER_FIELD_NUMBER: _ClassVar[int]
+    source_ref: str
+    user: str
+    def __init__(self, source_ref: _Optional[str] = ..., user: _Optional[str] = ...) -> None: ...
+
+class AssignUserResponse(_message.Message):
+    __slots__ = ("moved",)
+    MOVED_FIELD_NUMBER: _ClassVar[int]
+    moved: int
+    def __init__(self, moved: _Optional[int] = ...) -> None: ...
+
 class ForgetRequest(_message.Message):
-    __slots__ = ("id", "request_id", "expected_update_time")
+    __slots__ = ("id", "request_id", "expected_update_time", "dry_run")
     ID_FIELD_NUMBER: _ClassVar[int]
     REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     EXPECTED_UPDATE_TIME_FIELD_NUMBER: _ClassVar[int]
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     id: str
     request_id: str
     expected_update_time: _timestamp_pb2.Timestamp
-    def __init__(self, id: _Optional[str] = ..., request_id: _Optional[str] = ..., expected_update_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
+    dry_run: bool
+    def __init__(self, id: _Optional[str] = ..., request_id: _Optional[str] = ..., expected_update_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., dry_run: _Optional[bool] = ...) -> None: ...
 
 class ForgetManyRequest(_message.Message):
     __slots__ = ("agent", "source_ref", "session", "key", "kinds", "min_importance", "max_importance", "start_time", "end_time", "contains", "dry_run", "request_id", "user", "metadata", "preview_token")
