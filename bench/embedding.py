@@ -16,10 +16,11 @@ from rich.table import Table
 from bench.load import drive
 from bench.statements import make_questions, read_statements
 from hived.config import Settings
-from hived.embedding import cuda
+from hived.embedding import nvidia
 from hived.embedding.checkpoint import read_checkpoint
 from hived.embedding.embedder import Embedder
-from hived.embedding.encoder import PLANS, Encoder
+from hived.embedding.encoder import Encoder, build_encoder
+from hived.embedding.plans import PLANS
 
 _MIN_MEAN_COSINE = {"cpu": 0.99, "cuda": 0.999}
 _MIN_BATCH_COSINE = 0.999
@@ -37,19 +38,19 @@ _CHECKED_TEXTS = 500
     help="An interpreter with sentence-transformers, to time that too: at its best batch size, in fp16 on a GPU.",
 )
 def main(data_dir: Path, device: str, model: str, texts: int | None, peer_python: Path | None) -> None:
-    if device == "cuda" and (no_gpu := cuda.prepare()):
-        raise click.ClickException(f"No GPU: {no_gpu}.")
+    if device == "cuda" and isinstance(gpu := nvidia.find_gpu(), nvidia.NoGpu):
+        raise click.ClickException(f"No GPU: {gpu.cause}.")
     statements = read_statements(data_dir, texts or (60_000 if device == "cuda" else 2000))
     questions, checked = make_questions(statements, _CHECKED_TEXTS), statements[:_CHECKED_TEXTS]
     checkpoint = read_checkpoint(model)
-    plans = [plan for plan in PLANS if checkpoint.is_export == (plan.variant is None)]
+    plans = [plan for plan in PLANS if plan.suits(checkpoint)]
     columns = ("Cosine to fp32, mean", "worst", "Alone to batched, worst", "One question, p50 (ms)", "Bulk (texts/s)")
     table, passed = Table("Graph", *columns, box=box.MARKDOWN), True
     with tempfile.TemporaryDirectory() as graphs:
-        reference = Encoder(checkpoint, plans[-1], Path(graphs)).encode(checked, "passage")
+        reference = build_encoder(checkpoint, plans[-1], Path(graphs)).encode(checked, "passage")
         for plan in (plan for plan in plans if plan.device == device):
             try:
-                encoder = Encoder(checkpoint, plan, Path(graphs))
+                encoder = build_encoder(checkpoint, plan, Path(graphs))
             except Exception as error:  # noqa: BLE001 - the other graphs are still worth measuring.
                 click.echo(f"{plan.description} failed: {error}", err=True)
                 passed = False

@@ -66,16 +66,19 @@ def _run(check: Callable[[], Finding]) -> dict[str, str]:
 
 
 def _driver(settings: Settings) -> Finding:
-    from hived.embedding import cuda
+    from hived.embedding import nvidia
 
-    if no_gpu := cuda.prepare():
-        return "fail" if settings.device == "cuda" else "ok", f"No GPU: {no_gpu}."
-    return "ok", "The NVIDIA driver offers a GPU."
+    gpu = nvidia.find_gpu()
+    if isinstance(gpu, nvidia.Card):
+        return "ok", f"The {gpu} can be used."
+    if settings.device == "cpu" or (settings.device == "auto" and not gpu.has_card):
+        return "ok", f"No GPU: {gpu.cause}."
+    return "fail" if settings.device == "cuda" else "warn", f"No GPU: {gpu.cause}. {gpu.remedy}."
 
 
 def _model(settings: Settings) -> Finding:
     from hived import logs
-    from hived.embedding import cuda
+    from hived.embedding import nvidia
     from hived.embedding.encoder import load_encoder
 
     logs.configure("warning")
@@ -84,8 +87,8 @@ def _model(settings: Settings) -> Finding:
     encoder.encode(["Why does the deploy job time out after the cache step?"], "question")
     elapsed_ms = 1000 * (time.perf_counter() - start)
     detail = f"{encoder.name} runs on {encoder.device} ({encoder.graph}); a question took {elapsed_ms:.1f} ms."
-    if encoder.device == "cpu" and settings.device == "auto" and not cuda.prepare():
-        return "warn", f"{detail} The GPU is not used: install hived's `cuda` extra."
+    if encoder.device == "cpu" and settings.device == "auto" and isinstance(nvidia.find_gpu(), nvidia.Card):
+        return "warn", f"{detail} Every GPU graph failed: run `hived doctor --gpu`."
     return "ok", detail
 
 

@@ -4,8 +4,9 @@ from pathlib import Path
 
 from hived.config import Settings
 from hived.embedding.checkpoint import read_checkpoint
-from hived.embedding.graph_cache import cached_graph
+from hived.embedding.graphs.cache import Variant, cached_graph
 from hived.embedding.hub import fetch
+from hived.embedding.vnni.runner import fits
 
 if __name__ == "__main__":
     settings = Settings()
@@ -13,4 +14,8 @@ if __name__ == "__main__":
         fetch(settings.tokenizer, "tokenizer.json")
     checkpoint = read_checkpoint(settings.model)
     if not checkpoint.is_export:
-        cached_graph(checkpoint, "packed" if settings.device == "cuda" else "int8", settings.graph_dir)
+        # The machine that starts may have another CPU than this one, so both kinds of int8 graph are built.
+        variants: list[Variant] = ["packed"] if settings.device == "cuda" else ["vnni", "int8"]
+        for variant in variants:
+            if variant != "vnni" or fits(checkpoint):
+                cached_graph(checkpoint, variant, settings.graph_dir)

@@ -1,79 +1,45 @@
-"""Runs the fp16 graphs on a GPU, and lays out their inputs.
+"""Runs the fp16 graphs on a GPU.
 
 ONNX Runtime keeps a captured CUDA graph with the thread that captured it, so one thread makes every call to the GPU.
 Callers tokenise and lay out the next batch on their own threads meanwhile.
 """
 
-import ctypes
-import sys
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import redirect_stdout
-from itertools import chain
-from typing import Any
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from itertools import count
+from queue import PriorityQueue
+from typing import Any, TypeVar
 
 import numpy as np
 import onnxruntime
-from numpy.typing import NDArray
 
-from hived.embedding.runtime import GPU_BATCH_TOKENS, Runner, Tokens, Vectors, by_length, padded_ids
+from hived.embedding.layout import CAPTURED_SHAPES, Inputs, captured_shape, pack, pad
+from hived.embedding.runtime import GPU_BATCH_TOKENS, Runner, Tokens, Vectors, by_length
 
-Inputs = dict[str, NDArray[np.int32]]
-
-# (texts, tokens) of the captured graphs, smallest first. One of the texts is always filler.
-CAPTURED_SHAPES = ((2, 32), (2, 64), (5, 128), (9, 256), (25, 512))
+Result = TypeVar("Result")
 
 
-def prepare() -> str | None:
-    """Load the CUDA libraries, or return why this machine has no GPU to offer."""
-    try:
-        driver = ctypes.CDLL("libcuda.so.1")
-    except OSError:
-        return "no NVIDIA driver is installed"
-    if status := driver.cuInit(0):
-        return f"the NVIDIA driver found no usable GPU (CUDA error {status})"
-    if "CUDAExecutionProvider" not in onnxruntime.get_available_providers():
-        return "the installed ONNX Runtime has no CUDA support"
-    with redirect_stdout(sys.stderr):
-        onnxruntime.preload_dlls()
-    return None
+class GpuThread:
+    """Runs calls one at a time. An urgent one waits only for the call in progress and for other urgent ones."""
 
+    def __init__(self) -> None:
+        self._executor = ThreadPoolExecutor(1, "hived-gpu")
+        self._waiting: PriorityQueue[tuple[bool, int, Callable[[], Any], Future[Any]]] = PriorityQueue()
+        self._arrivals = count()
 
-def pack(tokens: Tokens, pooling: str, shape: tuple[int, int] | None = None) -> Inputs:
-    """Lay texts end to end. `owners` names the text whose vector each token is pooled into, or -1.
+    def call(self, function: Callable[[], Result], urgent: bool = False) -> Result:
+        future: Future[Result] = Future()
+        self._waiting.put((not urgent, next(self._arrivals), function, future))
+        self._executor.submit(self._run_next)
+        return future.result()
 
-    With `shape`, filler texts take up the spare rows and tokens: attention leaves a token outside every text
-    unwritten, and a NaN there would spread through the pooling product.
-    """
-    texts = len(tokens)
-    if shape:
-        spare_texts, spare_tokens = shape[0] - texts, shape[1] - sum(map(len, tokens))
-        tokens = [*tokens, *[[0]] * (spare_texts - 1), [0] * (spare_tokens - spare_texts + 1)]
-    lengths = np.array([len(ids) for ids in tokens])
-    real = np.arange(shape[1] if shape else lengths.max()) < lengths[:, None]
-    owners, positions = np.nonzero(real)
-    return _inputs(
-        np.fromiter(chain.from_iterable(tokens), np.int32),
-        np.where(owners < texts, positions, 0),  # Filler may be longer than the model's table of positions.
-        owners,
-        pooling,
-        rows=np.arange(len(tokens))[:, None],
-        offsets=np.concatenate([np.flatnonzero(real), np.flatnonzero(~real)]).reshape(real.shape),
-        bounds=np.concatenate([[0], lengths.cumsum()]),
-    )
-
-
-def pad(tokens: Tokens, pooling: str) -> Inputs:
-    """Lay texts end to end, each padded to the longest."""
-    ids, real = padded_ids(tokens)
-    rows = np.arange(len(tokens))[:, None]
-    owners, positions = np.where(real, rows, -1), np.indices(real.shape)[1]
-    return _inputs(ids.ravel(), positions.ravel(), owners.ravel(), pooling, rows=rows, lengths=real.sum(axis=1))
-
-
-def _inputs(ids: Any, positions: Any, owners: Any, pooling: str, **others: Any) -> Inputs:
-    owners = np.where(positions == 0, owners, -1) if pooling == "cls" else owners
-    arrays = {"ids": ids, "positions": positions, "owners": owners, **others}
-    return {name: np.ascontiguousarray(array, np.int32) for name, array in arrays.items()}
+    def _run_next(self) -> None:
+        *_, function, future = self._waiting.get()
+        try:
+            future.set_result(function())
+        except Exception as error:  # noqa: BLE001 - the caller gets the failure, and the thread lives on.
+            future.set_exception(error)
 
 
 class _CapturedGraph:
@@ -102,31 +68,44 @@ class PackedRunner:
     """Replays a captured graph for a batch that fits one, and launches the kernels one by one for any other."""
 
     def __init__(self, session: Any, pooling: str, dimensions: int, *, capture: bool, memory: str = "cuda") -> None:
-        self._session, self._pooling = session, pooling
-        self._thread = ThreadPoolExecutor(1, "hived-gpu")
+        self._session, self._pooling, self._names = session, pooling, _input_names(session)
+        self._thread = GpuThread()
         self._uncaptured = _run_options(-1)
         self._graphs = {
-            shape: self._thread.submit(
-                _CapturedGraph, session, graph_id, pack([], pooling, shape), dimensions, memory
-            ).result()
+            shape: self._thread.call(
+                partial(_CapturedGraph, session, graph_id, self._pack([], shape), dimensions, memory)
+            )
             for graph_id, shape in enumerate(CAPTURED_SHAPES if capture else (), start=1)
         }
 
-    def __call__(self, tokens: Tokens) -> Vectors:
-        total = sum(map(len, tokens))
-        if total > 2 * GPU_BATCH_TOKENS:
+    def __call__(self, tokens: Tokens, urgent: bool = False) -> Vectors:
+        if sum(map(len, tokens)) > 2 * GPU_BATCH_TOKENS:
             half = len(tokens) // 2
-            return np.concatenate([self(tokens[:half]), self(tokens[half:])])
-        for shape, graph in self._graphs.items():
-            if 0 < shape[0] - len(tokens) <= shape[1] - total:
-                return self._thread.submit(graph.run, pack(tokens, self._pooling, shape)).result()[: len(tokens)]
-        inputs = pack(tokens, self._pooling)
-        vectors: Vectors = self._thread.submit(self._session.run, None, inputs, self._uncaptured).result()[0]
-        return vectors
+            return np.concatenate([self(tokens[:half], urgent), self(tokens[half:], urgent)])
+        if self._graphs and (shape := captured_shape(tokens)):
+            return self._thread.call(partial(self._graphs[shape].run, self._pack(tokens, shape)), urgent)[: len(tokens)]
+        launch = partial(self._session.run, None, self._pack(tokens), self._uncaptured)
+        outputs: list[Vectors] = self._thread.call(launch, urgent)
+        return outputs[0]
+
+    def _pack(self, tokens: Tokens, shape: tuple[int, int] | None = None) -> Inputs:
+        inputs = pack(tokens, self._pooling, shape)
+        return {name: inputs[name] for name in self._names}
 
 
 def padded_runner(session: Any, pooling: str) -> Runner:
-    return by_length(lambda tokens: session.run(None, pad(tokens, pooling))[0], GPU_BATCH_TOKENS)
+    names = _input_names(session)
+
+    def run(tokens: Tokens) -> Vectors:
+        inputs = pad(tokens, pooling)
+        vectors: Vectors = session.run(None, {name: inputs[name] for name in names})[0]
+        return vectors
+
+    return by_length(run, GPU_BATCH_TOKENS)
+
+
+def _input_names(session: Any) -> list[str]:
+    return [each.name for each in session.get_inputs()]
 
 
 def _run_options(graph_id: int) -> Any:

@@ -3,9 +3,7 @@
 An encoder is immutable and safe from any thread. No graph serves before it has reproduced the model's fp32 vectors.
 """
 
-import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -14,92 +12,93 @@ import structlog
 
 from hived import metrics
 from hived.domain.errors import HivedError, StartupError
-from hived.embedding import cuda, probes
+from hived.embedding import checks, nvidia, probes
 from hived.embedding.checkpoint import Checkpoint, Role, read_checkpoint
-from hived.embedding.graph_cache import Variant, cached_graph
-from hived.embedding.runtime import Device, Runner, Vectors, cores, cpu_runner, export_runner, open_session
+from hived.embedding.graphs.cache import cached_graph
+from hived.embedding.plans import PLANS, Choice, Plan
+from hived.embedding.runtime import Vectors, cores, export_runner, unit
 
 log = structlog.get_logger()
 
-
-@dataclass(frozen=True)
-class Plan:
-    """One way to run a model, and the mean cosine to fp32 that it must reach."""
-
-    description: str
-    device: Device
-    variant: Variant | None  # None runs the model's own export.
-    min_cosine: float = 0.999
-    cuda_graphs: bool = False
-
-
-# Fastest first.
-PLANS = (
-    Plan("fp16 packed, CUDA graphs", "cuda", "packed", cuda_graphs=True),
-    Plan("fp16 packed", "cuda", "packed"),
-    Plan("fp16 padded", "cuda", "padded"),
-    Plan("onnx export", "cuda", None),
-    Plan("int8", "cpu", "int8", min_cosine=0.995),
-    # An x86 CPU without VNNI adds pairs of products in 16 bits, which full-range weights can overflow.
-    Plan("int8, 7-bit weights", "cpu", "int7", min_cosine=0.993),
-    Plan("fp32", "cpu", "fp32"),
-    Plan("onnx export", "cpu", None),
-)
+_SAME_VECTOR = 0.999  # The least cosine between two runs of one graph on one text.
 
 
 class Encoder:
-    def __init__(self, checkpoint: Checkpoint, plan: Plan, cache_dir: Path, threads: int | None = None) -> None:
-        """Load one plan's graph, and raise unless it reproduces the fp32 vectors, both alone and in a batch."""
+    def __init__(self, choice: Choice, threads: int | None = None) -> None:
+        """Load a graph without checking it, as a worker does with the `choice` of an encoder that was checked."""
+        self.choice, checkpoint = choice, choice.checkpoint
         self.name, self.fingerprint, self.max_tokens = checkpoint.name, checkpoint.fingerprint, checkpoint.max_tokens
-        self.device, self.graph = plan.device, plan.description
-        self._checkpoint = checkpoint
-        path = cached_graph(checkpoint, plan.variant, cache_dir) if plan.variant else checkpoint.weights
-        self._run, reference = _load(checkpoint, plan, path)
-        self._run_spread = self._run
-        if plan.device == "cpu" and plan.variant and (threads or cores()) > 1:
-            self._run_spread = cpu_runner(open_session(path, "cpu", threads=2))
-        self.dimensions: int = reference.shape[1]
-        alone = np.concatenate([self.encode([text], "passage") for text in probes.CHECK])
-        cosine = float(np.vecdot(alone, _unit(reference)).mean())
-        if cosine < plan.min_cosine:
-            raise StartupError(f"its mean cosine to fp32 is {cosine:.4f}, below {plan.min_cosine}")
-        # On a GPU the batch must be too large for a captured graph, so as to try the other path.
-        copies = 8 if plan.device == "cuda" else 1
-        together = self.encode(probes.CHECK * copies, "passage").reshape(copies, *alone.shape)
-        if np.vecdot(together, alone).min() < 0.999:
-            raise StartupError("its vectors depend on the rest of the batch")
+        self.device, self.graph = choice.plan.device, choice.plan.description
+        self._runners = choice.load(may_spread=(threads or cores()) > 1)
+        self._probe_vector = self.encode([probes.LIVENESS], "question")[0]
+        self.dimensions = len(self._probe_vector)
 
     def encode(self, texts: Sequence[str], role: Role, spread: bool = False) -> Vectors:
         """Return one unit row a text. Blocks, mostly without the GIL.
 
-        `spread` shares each text between two cores, which ends sooner but costs more in all.
+        `spread` lets the graph share each text between two cores, which ends sooner but costs more in all.
         """
         if not texts:
             return np.empty((0, self.dimensions), np.float32)
-        run = self._run_spread if spread else self._run
-        return _unit(run(self._checkpoint.tokenize(texts, role)))
+        runners = self._runners
+        run = runners.spread if spread else runners.questions if role == "question" else runners.passages
+        return unit(run(self.choice.checkpoint.tokenize(texts, role)))
+
+    def device_failure(self) -> str | None:
+        """Embed one short text again, and return what went wrong, if anything. Blocks.
+
+        After some CUDA errors, such as an illegal address, every later call fails until the process is replaced.
+        """
+        try:
+            vector = self.encode([probes.LIVENESS], "question")[0]
+        except Exception as error:  # noqa: BLE001 - ONNX Runtime's errors share no narrower base.
+            return str(error) or type(error).__name__
+        return None if vector @ self._probe_vector >= _SAME_VECTOR else "it no longer gives the vector that it gave"
+
+    def check(self) -> Iterator[tuple[str, float]]:
+        """Yield each check's name and mean cosine to fp32, and raise at the first that fails."""
+        checkpoint, plan = self.choice.checkpoint, self.choice.plan
+        if plan.variant:
+            suite, expected = (
+                checks.for_device(checkpoint, plan.device),
+                np.load(self.choice.folder / checks.REFERENCE_FILE),
+            )
+        else:
+            suite = checks.for_device(checkpoint, "cpu")  # An export has no captured shapes.
+            on_cpu = (
+                self._runners.passages
+                if plan.device == "cpu"
+                else export_runner(checkpoint.weights, "cpu", checkpoint.pooling)
+            )
+            expected = checks.reference(suite, on_cpu)
+        results = []
+        for name, vectors, cosine in checks.compare(suite, self._runners.passages, expected):
+            if cosine < plan.min_cosine:
+                raise StartupError(f"for {name}, its mean cosine to fp32 is {cosine:.4f}, below {plan.min_cosine}")
+            results.append(vectors)
+            yield name, cosine
+        if np.vecdot(results[0], results[1]).min() < _SAME_VECTOR:
+            raise StartupError("its vectors depend on the rest of the batch")
+
+
+def build_encoder(checkpoint: Checkpoint, plan: Plan, cache_dir: Path, threads: int | None = None) -> Encoder:
+    """Load one plan, building its graph if need be. It has not been checked."""
+    folder = cached_graph(checkpoint, plan.variant, cache_dir) if plan.variant else cache_dir
+    return Encoder(Choice(checkpoint, plan, folder.absolute()), threads)
 
 
 def load_encoder(
     model: str, device: Literal["auto", "cuda", "cpu"], cache_dir: Path, threads: int | None = None
 ) -> Encoder:
     """Load a Hub model or a folder, keeping built graphs in `cache_dir`. `cuda` never falls back to the CPU."""
-    no_gpu = "the CPU was asked for" if device == "cpu" else cuda.prepare()
-    if no_gpu and device == "cuda":
-        raise StartupError(f"--device cuda needs a GPU, but {no_gpu}. Use --device cpu or --device auto.")
-    try:
-        checkpoint = read_checkpoint(model)
-    except HivedError:
-        raise
-    except Exception as error:
-        raise StartupError(f"Cannot read the model {model!r} ({error!r}). Download or copy it again.") from error
+    no_gpu = _why_no_gpu(device)
+    checkpoint = open_checkpoint(model)
     devices = ["cpu"] if no_gpu else ["cuda"] if device == "cuda" else ["cuda", "cpu"]
     failure = ""
-    for plan in PLANS:
-        if plan.device not in devices or checkpoint.is_export != (plan.variant is None):
-            continue
+    for plan in (plan for plan in PLANS if plan.device in devices and plan.suits(checkpoint)):
         try:
-            encoder = Encoder(checkpoint, plan, cache_dir, threads)
+            encoder = build_encoder(checkpoint, plan, cache_dir, threads)
+            list(encoder.check())
         except OSError as error:
             raise StartupError(
                 f"Cannot keep the embedding graph in {cache_dir} ({error}). Make it writable."
@@ -112,29 +111,30 @@ def load_encoder(
         log.info("embedding model ready", model=model, device=plan.device, graph=plan.description, **why)
         metrics.DEVICE.labels(plan.device, plan.description, model).set(1)
         return encoder
-    remedy = "Install hived's `cuda` extra, or use --device cpu" if device == "cuda" else "Download or copy it again"
+    remedy = "Run `hived doctor --gpu`, or use --device cpu" if device == "cuda" else "Download or copy it again"
     raise StartupError(f"Cannot run the model {model!r} on {devices[-1]}: {failure}. {remedy}.")
 
 
-def _load(checkpoint: Checkpoint, plan: Plan, path: Path) -> tuple[Runner, Vectors]:
-    """Return the plan's runner, and the vectors that it should give for the probes."""
-    if plan.variant is None:
-        on_cpu = export_runner(path, "cpu", checkpoint.pooling)
-        runner = on_cpu if plan.device == "cpu" else export_runner(path, "cuda", checkpoint.pooling)
-        return runner, on_cpu(checkpoint.tokenize(probes.CHECK, "passage"))
-    session = open_session(path, plan.device, cuda_graphs=plan.cuda_graphs)
-    reference = np.array(json.loads(session.get_modelmeta().description), np.float32)
-    if plan.variant == "packed":
-        return cuda.PackedRunner(session, checkpoint.pooling, reference.shape[1], capture=plan.cuda_graphs), reference
-    if plan.variant == "padded":
-        return cuda.padded_runner(session, checkpoint.pooling), reference
-    return cpu_runner(session), reference
+def open_checkpoint(model: str) -> Checkpoint:
+    """Read a model's files, its tokenizer too, and turn any failure into one that names the model."""
+    try:
+        checkpoint = read_checkpoint(model)
+        checkpoint.tokenize([""], "question")
+    except HivedError:
+        raise
+    except Exception as error:
+        raise StartupError(f"Cannot read the model {model!r} ({error!r}). Download or copy it again.") from error
+    return checkpoint
 
 
-def _unit(vectors: Vectors) -> Vectors:
-    norms = np.sqrt(np.vecdot(vectors, vectors))
-    # A NaN vector would rank first in every search.
-    if not all(0 < norm < np.inf for norm in norms.tolist()):
-        raise FloatingPointError("the model gave a vector that is zero or not finite")
-    unit: Vectors = vectors / norms[:, None]
-    return unit
+def _why_no_gpu(device: Literal["auto", "cuda", "cpu"]) -> str | None:
+    if device == "cpu":
+        return "the CPU was asked for"
+    gpu = nvidia.find_gpu()
+    if isinstance(gpu, nvidia.Card):
+        return None
+    if device == "cuda":
+        raise StartupError(f"--device cuda needs a GPU, but {gpu.cause}. {gpu.remedy}, or use --device cpu.")
+    if gpu.has_card:
+        log.warning("NOT using the GPU", why=gpu.cause, remedy=gpu.remedy)
+    return gpu.cause

@@ -20,6 +20,7 @@ Tokens = Sequence[Sequence[int]]
 Vectors = NDArray[np.float32]
 Runner = Callable[[Tokens], Vectors]
 
+GRAPH_FILE = "graph.onnx"
 _CUDA = "CUDAExecutionProvider"
 # Enough to keep a GPU busy, and little enough that a question waits only milliseconds behind it.
 GPU_BATCH_TOKENS = 16_384
@@ -109,3 +110,12 @@ def export_runner(export: Path, device: Device, pooling: str) -> Runner:
         return output.astype(np.float32)
 
     return by_length(run, GPU_BATCH_TOKENS if device == "cuda" else 0)
+
+
+def unit(vectors: Vectors) -> Vectors:
+    norms = np.sqrt(np.vecdot(vectors, vectors))
+    # A NaN vector would rank first in every search.
+    if not all(0 < norm < np.inf for norm in norms.tolist()):
+        raise FloatingPointError("the model gave a vector that is zero or not finite")
+    scaled: Vectors = vectors / norms[:, None]
+    return scaled

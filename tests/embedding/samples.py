@@ -1,10 +1,17 @@
 """Model names and model-written texts for the embedding tests."""
 
-from hived.embedding.encoder import PLANS, Encoder
+import json
+
+import pytest
+
+from hived.embedding.encoder import build_encoder
+from hived.embedding.plans import PLANS
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 MINILM_EXPORT = "Xenova/all-MiniLM-L6-v2"
 E5 = "intfloat/e5-small-v2"
+ROBERTA = "ibm-granite/granite-embedding-30m-english"
+MODERNBERT = "ibm-granite/granite-embedding-97m-multilingual-r2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 TEXTS = [
@@ -22,4 +29,11 @@ TEXTS = [
 
 
 def encoder_for(checkpoint, description, cache_dir):
-    return Encoder(checkpoint, next(plan for plan in PLANS if plan.description == description), cache_dir)
+    plan = next(plan for plan in PLANS if plan.description == description)
+    if not plan.suits(checkpoint):
+        pytest.skip(f"this CPU cannot run {description}")
+    return build_encoder(checkpoint, plan, cache_dir, threads=2)
+
+
+def edit_json(path, **changes):
+    path.write_text(json.dumps((json.loads(path.read_text()) if path.exists() else {}) | changes))

@@ -1,130 +1,139 @@
 """The GPU graphs. Without a GPU, all of them but the packed attention kernel runs on the CPU."""
 
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
-import onnx
 import pytest
 
 from hived.domain.errors import StartupError
-from hived.embedding import cuda
-from hived.embedding.encoder import PLANS, load_encoder
-from hived.embedding.graph import CudaBert, read_weights
-from hived.embedding.runtime import open_session
-from tests.embedding.samples import MINILM, TEXTS, encoder_for
+from hived.embedding import checks, cuda, layout, nvidia
+from hived.embedding.checkpoint import read_checkpoint
+from hived.embedding.encoder import load_encoder
+from hived.embedding.graphs.build import write_onnx
+from hived.embedding.graphs.families import Model
+from hived.embedding.graphs.onnx_cpu import Fp32Writer
+from hived.embedding.graphs.onnx_cuda import PackedWriter, PaddedWriter
+from hived.embedding.plans import PLANS
+from hived.embedding.runtime import cpu_runner, open_session
+from tests.embedding.gpu_on_cpu import packed_session
+from tests.embedding.samples import MINILM, MODERNBERT, ROBERTA, TEXTS, encoder_for
 
-NO_GPU = cuda.prepare()
+HAS_GPU = isinstance(nvidia.find_gpu(), nvidia.Card)
 
-# PackedMultiHeadAttention as its schema describes it: a token sees the tokens between the same two bounds.
-PACKED_ATTENTION = """
-<domain: "test", opset_import: ["": 18]>
-PackedMultiHeadAttention (qkv, key, value, bias, offsets, bounds) => (output) {
-    zero = Constant <value_ints = [0]> ()
-    one = Constant <value_ints = [1]> ()
-    wide = Cast <to = 1> (qkv)
-    by_part = Transpose <perm = [2, 1, 0, 3]> (wide)
-    q, k, v = Split <axis = 0, num_outputs = 3> (by_part)
-    count = Shape <end = 1> (qkv)
-    ones = ConstantOfShape <value = int32[1] {1}> (count)
-    axis = Constant <value_int = 0> ()
-    index = CumSum <exclusive = 1> (ones, axis)
-    column = Unsqueeze (index, one)
-    past = GreaterOrEqual (column, bounds)
-    past_count = Cast <to = 6> (past)
-    text = ReduceSum (past_count, one)
-    text_row = Transpose (text)
-    same = Equal (text, text_row)
-    kt = Transpose <perm = [0, 1, 3, 2]> (k)
-    products = MatMul (q, kt)
-    root = Constant <value_float = 5.656854> ()
-    scores = Div (products, root)
-    never = Constant <value_float = -1e30> ()
-    masked = Where (same, scores, never)
-    shares = Softmax (masked)
-    mixed = MatMul (shares, v)
-    by_token = Transpose <perm = [2, 0, 1, 3]> (mixed)
-    flat = Flatten (by_token)
-    output = Cast <to = 10> (flat)
+# What ONNX Runtime's docs/OperatorKernels.md lists for its CUDA provider, in fp16. Any other node would run on the CPU,
+# and make a graph impossible to capture.
+CUDA_OPERATORS = {
+    *("Abs", "Add", "Cast", "Concat", "Equal", "Gather", "Greater", "LayerNormalization", "MatMul", "Mul", "Reshape"),
+    *("Shape", "Split", "Sub", "BiasGelu", "Gelu", "MultiHeadAttention", "PackedMultiHeadAttention", "QuickGelu"),
+    *("RotaryEmbedding", "SkipLayerNormalization"),
 }
-"""
 
 
-def cosines(vectors, unit_vectors):
-    return np.vecdot(vectors, unit_vectors) / np.linalg.norm(vectors, axis=1)
-
-
-@pytest.fixture(scope="module")
-def packed_model(checkpoint):
-    return CudaBert(checkpoint, read_weights(checkpoint), packed=True).model()
+@pytest.fixture(scope="module", params=[MINILM, MODERNBERT])
+def model(request):
+    """The first two layers, which for ModernBERT are a global one and a local one."""
+    checkpoint = read_checkpoint(request.param)
+    return Model(replace(checkpoint, config=checkpoint.config | {"num_hidden_layers": 2}))
 
 
 @pytest.fixture(scope="module")
-def packed_on_cpu(packed_model):
-    model = onnx.ModelProto()
-    model.CopyFrom(packed_model)
-    model.functions.append(onnx.parser.parse_function(PACKED_ATTENTION))
-    model.opset_import.append(onnx.helper.make_opsetid("test", 1))
-    for node in model.graph.node:
-        if node.op_type == "PackedMultiHeadAttention":
-            node.domain = "test"
-            node.ClearField("attribute")
-    return open_session(model.SerializeToString(), "cpu")
+def suite(model):
+    """The checks that a GPU must pass at start-up, and their fp32 vectors."""
+    fp32 = open_session(write_onnx(model, Fp32Writer(model.checkpoint)).SerializeToString(), "cpu")
+    on_a_gpu = checks.for_device(model.checkpoint, "cuda")
+    return on_a_gpu, checks.reference(on_a_gpu, cpu_runner(fp32))
 
 
-def test_the_packed_graph_passes_the_runtimes_schema_checks(packed_model):
+def test_the_packed_graph_passes_the_schema_checks_and_matches_fp32_in_every_shape(model, suite):
+    graph = write_onnx(model, PackedWriter(model.checkpoint))
+    assert {node.op_type for node in graph.graph.node} <= CUDA_OPERATORS
     # Types and shapes are checked before kernels are looked for.
     with pytest.raises(Exception, match=r"NOT_IMPLEMENTED.*PackedMultiHeadAttention"):
-        open_session(packed_model.SerializeToString(), "cpu")
+        open_session(graph.SerializeToString(), "cpu")
+    run = cuda.PackedRunner(packed_session(graph), model.checkpoint.pooling, 384, capture=True, memory="cpu")
+    assert min(cosine for *_, cosine in checks.compare(suite[0], run, suite[1])) > 0.9999
 
 
-def test_the_packed_graph_matches_fp32_in_every_shape(packed_on_cpu, checkpoint, fp32_vectors):
-    run = cuda.PackedRunner(packed_on_cpu, "mean", 384, capture=True, memory="cpu")
-    tokens = checkpoint.tokenize(TEXTS, "passage")
-    for rows in ([0], [5], [1, 2, 3], range(8), range(10), [*range(10)] * 3, [8]):
-        assert cosines(run([tokens[row] for row in rows]), fp32_vectors[list(rows)]).min() > 0.9999
+def test_the_padded_graph_matches_fp32(model, suite):
+    graph = write_onnx(model, PaddedWriter(model.checkpoint))
+    assert {node.op_type for node in graph.graph.node} <= CUDA_OPERATORS
+    run = cuda.padded_runner(open_session(graph.SerializeToString(), "cpu"), model.checkpoint.pooling)
+    assert min(cosine for *_, cosine in checks.compare(suite[0][:2], run, suite[1])) > 0.9999
 
 
-def test_the_padded_graph_matches_fp32(checkpoint, fp32_vectors):
-    model = CudaBert(checkpoint, read_weights(checkpoint), packed=False).model()
-    run = cuda.padded_runner(open_session(model.SerializeToString(), "cpu"), "mean")
-    assert cosines(run(checkpoint.tokenize(TEXTS, "passage")), fp32_vectors).min() > 0.9999
+def test_the_start_up_checks_fill_every_captured_shape_and_overflow_the_last(checkpoint):
+    batches = [batch for check in checks.for_device(checkpoint, "cuda") for batch in check.batches]
+    filled = {(len(batch) + 1, sum(map(len, batch)) + 1): layout.captured_shape(batch) for batch in batches}
+    assert all(filled[shape] == shape for shape in layout.CAPTURED_SHAPES)
+    assert None in filled.values()
+
+
+def test_a_question_goes_ahead_of_the_passages_that_wait(monkeypatch):
+    gpu, order, running, release, queued = (
+        cuda.GpuThread(),
+        [],
+        threading.Event(),
+        threading.Event(),
+        threading.Semaphore(0),
+    )
+    with ThreadPoolExecutor(4) as callers:
+        callers.submit(gpu.call, lambda: (running.set(), release.wait()))
+        running.wait()
+        submit = gpu._executor.submit
+        monkeypatch.setattr(gpu._executor, "submit", lambda call: (submit(call), queued.release()))
+        for name in ("passage 1", "passage 2", "question"):
+            callers.submit(gpu.call, lambda name=name: order.append(name), urgent=name == "question")
+            queued.acquire()
+        release.set()
+    assert order == ["question", "passage 1", "passage 2"]
+
+
+def test_a_failed_call_reaches_its_caller_and_the_gpus_thread_lives_on():
+    gpu = cuda.GpuThread()
+    with pytest.raises(ZeroDivisionError):
+        gpu.call(lambda: 1 / 0)
+    assert gpu.call(lambda: 1) == 1
 
 
 def test_packing_follows_the_schemas_example():
-    inputs = cuda.pack([[1], [2, 3], [4, 5, 6, 7]], "cls")
-    assert inputs["offsets"].ravel().tolist() == [0, 4, 5, 8, 9, 10, 11, 1, 2, 3, 6, 7]
+    inputs = layout.pack([[1], [2, 3], [4, 5, 6, 7]], "cls")
+    assert inputs["offsets"].ravel().tolist() == [0, 8, 9, 16, 17, 18, 19, *range(1, 8), *range(10, 16), *range(20, 24)]
     assert inputs["bounds"].tolist() == [0, 1, 3, 7]
     assert inputs["positions"].tolist() == [0, 0, 1, 0, 1, 2, 3]
     assert inputs["owners"].tolist() == [0, 1, -1, 2, -1, -1, -1]
 
 
-@pytest.mark.parametrize("shape", cuda.CAPTURED_SHAPES)
+@pytest.mark.parametrize("shape", layout.CAPTURED_SHAPES)
 def test_filler_leaves_no_token_outside_a_text(shape):
     texts, tokens = shape
     for batch in ([], [[7] * (tokens - texts + 1)], [[7]] * (texts - 1)):
-        inputs = cuda.pack(batch, "mean", shape)
+        inputs = layout.pack(batch, "mean", shape)
         assert (inputs["ids"].shape, inputs["offsets"].shape) == ((tokens,), shape)
         assert inputs["bounds"][-1] == tokens
         assert np.diff(inputs["bounds"]).min() >= 1
 
 
 def test_filler_needs_no_position_that_a_short_model_lacks():
-    assert cuda.pack([[7, 7]], "mean", (25, 512))["positions"].max() == 1
+    assert layout.pack([[7, 7]], "mean", (25, 512))["positions"].max() == 1
 
 
-@pytest.mark.skipif(not NO_GPU, reason="needs a machine where CUDA cannot load")
+@pytest.mark.skipif(HAS_GPU, reason="needs a machine where CUDA cannot load")
 def test_a_gpu_that_fails_is_never_a_silent_cpu_run(minilm, graphs, monkeypatch):
-    monkeypatch.setattr(cuda, "prepare", lambda: None)
-    monkeypatch.setattr("hived.embedding.encoder.PLANS", [replace(plan, variant="int8") for plan in PLANS[2:5:2]])
+    monkeypatch.setattr(nvidia, "find_gpu", lambda: nvidia.Card("L4", (8, 9), (13, 0)))
+    monkeypatch.setattr("hived.embedding.encoder.PLANS", [replace(PLANS[2], variant="int8"), *PLANS[4:]])
     with pytest.raises(StartupError, match="on cuda"):
         load_encoder(MINILM, "cuda", graphs)
     assert load_encoder(MINILM, "auto", graphs).device == "cpu"
 
 
-@pytest.mark.skipif(bool(NO_GPU), reason=f"needs a GPU: {NO_GPU}")
+@pytest.mark.skipif(not HAS_GPU, reason="needs a GPU")
+@pytest.mark.parametrize("name", [MINILM, ROBERTA, MODERNBERT])
 @pytest.mark.parametrize("description", [plan.description for plan in PLANS if plan.device == "cuda" and plan.variant])
-def test_on_a_gpu_every_graph_matches_fp32(checkpoint, graphs, fp32_vectors, description):
-    encoder = encoder_for(checkpoint, description, graphs)
+def test_on_a_gpu_every_graph_matches_fp32(name, graphs, description):
+    encoder, fp32 = (encoder_for(read_checkpoint(name), each, graphs) for each in (description, "fp32"))
+    list(encoder.check())
     alone = np.concatenate([encoder.encode([text], "passage") for text in TEXTS])
-    assert cosines(alone, fp32_vectors).min() > 0.999
-    assert cosines(encoder.encode(TEXTS * 100, "passage"), np.tile(alone, (100, 1))).min() > 0.999
+    assert np.vecdot(alone, fp32.encode(TEXTS, "passage")).min() > 0.999
+    assert np.vecdot(encoder.encode(TEXTS * 100, "passage"), np.tile(alone, (100, 1))).min() > 0.999

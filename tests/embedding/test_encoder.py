@@ -1,4 +1,4 @@
-import json
+import pickle
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -8,14 +8,11 @@ import pytest
 from structlog.testing import capture_logs
 
 from hived.domain.errors import StartupError
-from hived.embedding import cuda, encoder, graph_cache
+from hived.embedding import encoder
 from hived.embedding.checkpoint import read_checkpoint
-from hived.embedding.encoder import load_encoder
-from tests.embedding.samples import E5, MINILM, MINILM_EXPORT, MULTILINGUAL, TEXTS, encoder_for
-
-
-def edit_json(path, **changes):
-    path.write_text(json.dumps((json.loads(path.read_text()) if path.exists() else {}) | changes))
+from hived.embedding.encoder import Encoder, load_encoder
+from hived.embedding.graphs import cache as graph_cache
+from tests.embedding.samples import E5, MINILM, MINILM_EXPORT, MULTILINGUAL, TEXTS, edit_json, encoder_for
 
 
 def test_own_fp32_graph_matches_the_stock_export(fp32_vectors, folder_copy, graphs):
@@ -27,24 +24,33 @@ def test_own_fp32_graph_matches_the_stock_export(fp32_vectors, folder_copy, grap
     assert np.vecdot(stock.encode(TEXTS, "passage"), fp32_vectors).min() > 0.99999
 
 
-def test_int8_graph_is_close_to_fp32(minilm, fp32_vectors):
-    vectors = minilm.encode(TEXTS, "passage")
-    assert minilm.graph.startswith("int8")
+@pytest.fixture(scope="module", params=["int8, AVX-512 kernels", "int8"])
+def int8(request, checkpoint, graphs):
+    return encoder_for(checkpoint, request.param, graphs)
+
+
+def test_int8_graph_is_close_to_fp32(int8, fp32_vectors):
+    vectors = int8.encode(TEXTS, "passage")
     assert vectors.dtype == np.float32
     np.testing.assert_allclose(np.linalg.norm(vectors, axis=1), 1, atol=1e-5)
     assert np.vecdot(vectors, fp32_vectors).mean() > 0.995
 
 
-def test_a_vector_is_the_same_alone_in_a_batch_and_on_any_thread(minilm):
+@pytest.mark.parametrize("spread", [False, True])
+def test_a_vector_is_the_same_alone_in_a_batch_and_on_any_thread(int8, spread):
     with ThreadPoolExecutor(4) as pool:
-        alone = np.concatenate(list(pool.map(lambda text: minilm.encode([text], "question"), TEXTS)))
-    np.testing.assert_allclose(alone, minilm.encode(TEXTS, "question"), atol=1e-6)
+        alone = np.concatenate(list(pool.map(lambda text: int8.encode([text], "question", spread), TEXTS)))
+    np.testing.assert_allclose(alone, int8.encode(TEXTS, "question"), atol=1e-6)
 
 
-def test_a_vector_is_the_same_spread_over_two_cores(minilm):
-    with ThreadPoolExecutor(4) as pool:
-        spread = np.concatenate(list(pool.map(lambda text: minilm.encode([text], "question", spread=True), TEXTS)))
-    np.testing.assert_allclose(spread, minilm.encode(TEXTS, "question"), atol=1e-6)
+def test_a_worker_loads_the_owners_choice_without_reading_or_checking_anything_again(minilm, monkeypatch):
+    monkeypatch.delattr("hived.embedding.hub.xxhash")
+    monkeypatch.delattr(Encoder, "check")
+    sent = pickle.dumps(minilm.choice)
+    worker = Encoder(pickle.loads(sent), threads=1)
+    assert len(sent) < 10_000
+    assert (worker.graph, worker.fingerprint, worker.dimensions) == (minilm.graph, minilm.fingerprint, 384)
+    np.testing.assert_array_equal(worker.encode(TEXTS, "question"), minilm.encode(TEXTS, "question"))
 
 
 def test_no_texts_give_no_rows(minilm):
@@ -134,12 +140,12 @@ def test_a_warm_start_builds_nothing(minilm, graphs, monkeypatch):
     ("filename", "damage"),
     [("graph.onnx", lambda data: data[:1000]), ("weights", lambda data: data[:-9] + b"garbled!!")],
 )
-def test_a_damaged_graph_is_built_again(minilm, checkpoint, graphs, tmp_path, filename, damage):
-    sound = graph_cache.cached_graph(checkpoint, "int8", graphs).parent
+def test_a_damaged_graph_is_built_again(checkpoint, graphs, tmp_path, filename, damage):
+    sound = graph_cache.cached_graph(checkpoint, "int8", graphs)
     file = shutil.copytree(sound, tmp_path / sound.name) / filename
     file.write_bytes(damage(file.read_bytes()))
     rebuilt = graph_cache.cached_graph(checkpoint, "int8", tmp_path)
-    assert rebuilt.with_name(filename).read_bytes() == (sound / filename).read_bytes()
+    assert (rebuilt / filename).read_bytes() == (sound / filename).read_bytes()
 
 
 def test_an_unusable_cache_directory_is_named(tmp_path):
@@ -150,6 +156,7 @@ def test_an_unusable_cache_directory_is_named(tmp_path):
 
 def test_an_inaccurate_graph_gives_way_loudly_to_the_next(graphs, fp32_vectors, monkeypatch):
     plans = [replace(plan, min_cosine=0.99999) if plan.variant == "int8" else plan for plan in encoder.PLANS]
+    plans = [plan for plan in plans if plan.variant != "vnni"]
     monkeypatch.setattr(encoder, "PLANS", plans)
     with capture_logs() as logs:
         fallback = load_encoder(MINILM, "cpu", graphs)
@@ -158,17 +165,19 @@ def test_an_inaccurate_graph_gives_way_loudly_to_the_next(graphs, fp32_vectors, 
     assert np.vecdot(fallback.encode(TEXTS, "passage"), fp32_vectors).mean() > 0.993
 
 
-def test_a_vector_that_is_not_finite_is_an_error(checkpoint, graphs):
-    broken = encoder_for(checkpoint, "fp32", graphs)
-    broken._run = lambda tokens: np.full((1, 384), np.nan, np.float32)
-    with pytest.raises(FloatingPointError):
-        broken.encode(["text"], "passage")
+def _illegal_address(tokens):
+    raise RuntimeError("CUDA failure 700: an illegal memory access was encountered")
 
 
-def test_without_a_gpu_cuda_is_an_error_and_auto_says_why(minilm, graphs, monkeypatch):
-    monkeypatch.setattr(cuda, "prepare", lambda: "no NVIDIA driver is installed")
-    with pytest.raises(StartupError, match="needs a GPU, but no NVIDIA driver"):
-        load_encoder(MINILM, "cuda", graphs)
-    with capture_logs() as logs:
-        assert load_encoder(MINILM, "auto", graphs).device == "cpu"
-    assert logs[-1]["why_not_gpu"] == "no NVIDIA driver is installed"
+@pytest.mark.parametrize(
+    ("run", "message"),
+    [
+        (_illegal_address, "CUDA failure 700"),
+        (lambda tokens: np.full((1, 384), np.nan, np.float32), "not finite"),
+        (lambda tokens: np.ones((1, 384), np.float32), "no longer gives the vector"),
+    ],
+)
+def test_a_device_that_has_failed_says_how(minilm, monkeypatch, run, message):
+    assert minilm.device_failure() is None
+    monkeypatch.setattr(minilm, "_runners", minilm._runners._replace(questions=run))
+    assert message in minilm.device_failure()

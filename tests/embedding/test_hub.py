@@ -4,7 +4,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from huggingface_hub import constants
+from huggingface_hub import constants, hf_hub_download
 
 from hived.domain.errors import StartupError
 from hived.embedding.hub import fetch, fetch_optional
@@ -35,7 +35,8 @@ def mirror(tmp_path, monkeypatch):
     endpoint = f"http://127.0.0.1:{server.server_port}"
     monkeypatch.setattr(constants, "ENDPOINT", endpoint)
     monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", endpoint + "/{repo_id}/resolve/{revision}/{filename}")
-    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setattr("huggingface_hub.utils._cache_assets.HF_ASSETS_CACHE", str(tmp_path / "assets"))
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
     yield server
     server.shutdown()
@@ -49,6 +50,14 @@ def test_present_and_absent_files_are_each_asked_for_once(mirror):
         return mirror.requests
 
     assert 0 < ask() == ask()
+
+
+def test_only_the_hubs_client_writes_in_its_cache(mirror, tmp_path):
+    hf_hub_download("acme/model", "config.json")
+    before = sorted((tmp_path / "hub").rglob("*"))
+    fetch("acme/model", "config.json")
+    assert fetch_optional("acme/model", "modules.json") is None
+    assert sorted((tmp_path / "hub").rglob("*")) == before
 
 
 def test_a_refusal_is_not_taken_for_an_absent_file(mirror):
