@@ -16,8 +16,11 @@ from typing import Any
 POINTS = {
     "before-commit": ("hived.memories.ledger:Ledger.flush", "after"),
     "after-commit": ("hived.memories.writer:Writer._commit", "after"),
+    "journal-flushed": ("hived.store.journal:Journal.acknowledge", "before"),
+    "journal-taken-in": ("hived.store.journal:Journal.clear", "before"),
     "snapshot-written-aside": ("numpy:savez", "after"),
     "snapshot-deleted": ("hived.recall.loader:Loader.delete_snapshot", "after"),
+    "compaction-table-rewritten": ("hived.store.postgres:_rewrite", "after"),
     "compaction-copied": ("hived.store.duckdb_connections:Connections.alone", "before"),
     "compaction-before-exchange": ("hived.store.duckdb_file:replace_durably", "before"),
     "compaction-after-exchange": ("hived.store.duckdb_file:replace_durably", "after"),
@@ -25,6 +28,8 @@ POINTS = {
     "backup-in-place": ("hived.store.backup:replace_durably", "after"),
     "re-embedding": ("hived.memories.writer:Writer._commit", "after"),
 }
+POSTGRES_ONLY = {"compaction-table-rewritten"}
+DUCKDB_ONLY = {point for point in POINTS if point.startswith(("compaction", "journal"))} - POSTGRES_ONLY
 _SMALL = {
     "hived.recall.working_sets:SNAPSHOT_ROWS": 1,
     "hived.maintenance.maintenance:_REEMBEDDED_AT_ONCE": 20,

@@ -16,18 +16,21 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 import click
+import psycopg
 
-from bench.crash_points import POINTS
+from bench.crash_points import DUCKDB_ONLY, POINTS, POSTGRES_ONLY
 from bench.daemon import free_addresses, serving
+from bench.postgres import PostgresServer, find_programs
 from hived.locations import OWNER_KEY_FILE
 from hived.store.damage import verify
-from hived_client import Client, Unavailable
+from hived_client import Client, Conflict, Unavailable
 
 ANY_TIME = "any-time"
+POSTGRES_DIES = "postgres-dies"  # At any time, and the daemon with it.
 
 # The versions under each key, oldest first.
 Histories = dict[str, tuple[str, ...]]
@@ -102,7 +105,18 @@ class Agent:
 
 
 class Trial:
-    def __init__(self, work_dir: Path, seed: int = 0, rest_s: float = 0, longest_s: float = 1.5) -> None:
+    def __init__(
+        self,
+        work_dir: Path,
+        seed: int = 0,
+        rest_s: float = 0,
+        longest_s: float = 1.5,
+        postgres: PostgresServer | None = None,
+    ) -> None:
+        self.points = [point for point in POINTS if point not in (DUCKDB_ONLY if postgres else POSTGRES_ONLY)]
+        self.points += [POSTGRES_DIES] if postgres else []
+        self._postgres = postgres
+        self._store = postgres.new_database() if postgres else ""
         self.data_dir = work_dir / "data"
         self.agents = [Agent(f"agent-{number}", seed) for number in range(3)]
         self.compactions = self.backups = 0
@@ -125,12 +139,16 @@ class Trial:
                 load = [pool.submit(agent.write_until_cut_off, hive, self._rest_s) for agent in self.agents]
                 load.append(pool.submit(self._keep_up, hive))
                 time.sleep(self._random.uniform(0.2, self._longest_s))
-                if point != ANY_TIME:
+                if point == POSTGRES_DIES and self._postgres:
+                    self._postgres.crash()
+                elif point != ANY_TIME:
                     trigger.touch()
                     wait(load, 600, "FIRST_COMPLETED")
                 os.kill(pid, signal.SIGKILL)
             for future in load:
                 future.result()
+            if point == POSTGRES_DIES and self._postgres:
+                self._postgres.start()
         _require(not trigger.exists(), f"the daemon did not reach {point}:\n{self._log.read_text()[-2000:]}")
 
     def check(self) -> None:
@@ -149,36 +167,55 @@ class Trial:
             while True:
                 time.sleep(0.3 + 10 * self._rest_s)
                 forgotten = [content for agent in self.agents for content in agent.forgotten]
-                hive.compact()
+                self._compact(hive)
                 self._erased |= _codes(content.encode() for content in forgotten)
                 self.compactions += 1
                 hive.backup(self._work_dir / "backups" / f"{self.backups}.backup")
                 self.backups += 1
 
+    def _compact(self, hive: Client) -> None:
+        try:
+            hive.compact()
+        except Conflict:  # PostgreSQL died in an earlier compaction.
+            assert self._postgres
+            with suppress(psycopg.OperationalError):  # It has died again, as the next call will find.
+                self._postgres.remove_orphans(self._store)
+            hive.compact()
+
     @contextmanager
     def _daemon(self) -> Iterator[tuple[int, Client]]:
-        self._check_files()
+        backups = self._work_dir / "backups"
+        backups.mkdir(exist_ok=True)
+        self._check_files(backups)
         grpc, http = free_addresses(2)
         flags = ["--data-dir", str(self.data_dir), "--grpc", grpc, "--http", http]
+        flags += ["--store", self._store, "--change-model"] if self._store else []
         command = [sys.executable, "-m", "bench.crash_points", str(self._work_dir), str(self._model), "serve", *flags]
         with (
             serving(command, f"http://{http}/readyz", self._log) as pid,
             Client(grpc, (self.data_dir / OWNER_KEY_FILE).read_text(), tls=False, retries=0, timeout=600) as hive,
         ):
+            _require(not any(backups.iterdir()), "part of a backup outlived a restart")
             yield pid, hive
 
-    def _check_files(self) -> None:
-        on_disk = _codes(path.read_bytes() for path in self.data_dir.rglob("*") if path.is_file())
-        _require(not on_disk & self._erased, "forgotten text outlived a compaction")
-        backups = self._work_dir / "backups"
+    def _check_files(self, backups: Path) -> None:
+        files = [path for path in self.data_dir.rglob("*") if path.is_file()]
+        _require(not any(path.stat().st_mode & 0o077 for path in files), "others can read a file")
+        files += self._postgres.files(self._store) if self._postgres else []
+        _require(not _codes(map(_read, files)) & self._erased, "forgotten text outlived a compaction")
         for backup in backups.glob("*.backup"):
             verify(backup)
-        shutil.rmtree(backups, ignore_errors=True)
-        backups.mkdir()
+            backup.unlink()
 
     @property
     def _log(self) -> Path:
         return self._work_dir / "daemon.log"
+
+
+def _read(path: Path) -> bytes:
+    with suppress(FileNotFoundError):  # PostgreSQL deletes files in the background.
+        return path.read_bytes()
+    return b""
 
 
 def _codes(texts: Iterable[bytes]) -> set[bytes]:
@@ -189,16 +226,19 @@ def _codes(texts: Iterable[bytes]) -> set[bytes]:
 @click.option("--kills", default=200, help="Half come at a random time, and half at the named points in turn.")
 @click.option("--seed", default=0)
 @click.option("--rest-ms", default=0, help="A writer's pause between calls, for a lighter load.")
-def main(kills: int, seed: int, rest_ms: int) -> None:
+@click.option("--postgres", is_flag=True, help="Keep the memories in a PostgreSQL server, and kill that too.")
+def main(kills: int, seed: int, rest_ms: int, postgres: bool) -> None:
     work_dir = Path(tempfile.mkdtemp(prefix="hived-crashes-"))
     click.echo(f"Working in {work_dir}, which is kept if a check fails.")
-    trial, done = Trial(work_dir, seed, rest_ms / 1000), Counter[str]()
-    rounds = [each for named in POINTS for each in (ANY_TIME, named)]
-    for point in itertools.islice(itertools.cycle(rounds), kills):
-        trial.crash(point)
-        done[point] += 1
-        click.echo(f"{done.total():4} {point}")
-    trial.check()
+    programs = (find_programs() or sys.exit("PostgreSQL's server is not installed.")) if postgres else None
+    with closing(PostgresServer(programs)) if programs else nullcontext() as server:
+        trial, done = Trial(work_dir, seed, rest_ms / 1000, postgres=server), Counter[str]()
+        rounds = [each for named in trial.points for each in (ANY_TIME, named)]
+        for point in itertools.islice(itertools.cycle(rounds), kills):
+            trial.crash(point)
+            done[point] += 1
+            click.echo(f"{done.total():4} {point}")
+        trial.check()
     shutil.rmtree(work_dir)
     click.echo(
         f"{kills} kills, {sum(agent.calls for agent in trial.agents):,} acknowledged calls, {trial.compactions} "

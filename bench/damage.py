@@ -30,7 +30,7 @@ def remember(database: Database, content: str, key: str = "", request_id: str = 
     new, passages = Draft(Memory(content, key=key)), Passages(bytes(8), random.Random(content).randbytes(768))
     with database.writing([ORG], journaled=True) as sql:
         ledger = Ledger(sql, ORG, system_clock(), model=0)
-        memory_id, _ = ledger.once(request_id, lambda: 0, lambda: versions.remember(ledger, new, passages))
+        memory_id, *_ = ledger.once(request_id, lambda: 0, lambda: versions.remember(ledger, new, passages))
         ledger.flush()
     return str(memory_id)
 

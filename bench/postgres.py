@@ -11,6 +11,12 @@ from pathlib import Path
 
 import psycopg
 
+# As docs/guarantees.md gives it.
+ORPHANS = r"""
+SELECT 'base/' || oid || '/' || file FROM pg_database, pg_ls_dir('base/' || oid) AS file
+WHERE datname = current_database() AND file ~ '^\d' AND pg_filenode_relation(0, substring(file, '^\d+')::oid) IS NULL
+"""
+
 
 def find_programs() -> Path | None:
     """The folder of the server's programs, which Debian keeps off the PATH."""
@@ -20,19 +26,19 @@ def find_programs() -> Path | None:
 
 
 class PostgresServer:
-    def __init__(self, programs: Path) -> None:
+    def __init__(self, programs: Path, parent: Path | None = None) -> None:
         self._programs = programs
         # It refuses to run as root.
         self._user = "nobody" if os.geteuid() == 0 else None
         self._names = (f"hived_{number}" for number in itertools.count())
-        self._root = Path(tempfile.mkdtemp(prefix="hived-postgres-"))
+        self._root = Path(tempfile.mkdtemp(prefix="hived-postgres-", dir=parent))
         self.directory = self._root / "data"
         self.password = secrets.token_hex(8)
         with socket.create_server(("127.0.0.1", 0)) as listener:
             self.port = listener.getsockname()[1]
-        if self._user:
-            shutil.chown(self._root, self._user)
         (self._root / "password").write_text(self.password)
+        for path in (self._root, self._root / "password") if self._user else ():
+            shutil.chown(path, self._user)
         self._run("initdb", "--username=admin", "--pwfile=password", "--auth=scram-sha-256", "--no-sync", "-E", "UTF8")
         self.start()
         self.execute(f"CREATE ROLE hived LOGIN PASSWORD '{self.password}'")
@@ -51,6 +57,21 @@ class PostgresServer:
         with psycopg.connect(self._url("admin", "postgres"), autocommit=True) as connection:
             connection.execute(statement)
 
+    def files(self, url: str) -> list[Path]:
+        """Those of a database's tables and indexes, with every change written to them."""
+        self.execute("CHECKPOINT")
+        with self._as_admin(url) as connection:
+            [(oid,)] = connection.execute("SELECT oid FROM pg_database WHERE datname = current_database()")
+        return list((self.directory / "base" / str(oid)).glob("[0-9]*"))
+
+    def remove_orphans(self, url: str) -> None:
+        """What an operator does when a compaction says that it cannot promise erasure."""
+        self.execute("CHECKPOINT")
+        with self._as_admin(url) as connection:
+            for (file,) in connection.execute(ORPHANS).fetchall():
+                (self.directory / file).unlink(missing_ok=True)
+            connection.execute("DELETE FROM hived.facts WHERE name = 'unfinished_rewrite'")
+
     def start(self) -> None:
         options = f"-c listen_addresses=127.0.0.1 -c port={self.port} -c unix_socket_directories=''"
         self._run("pg_ctl", "start", "--wait", "--timeout=120", "--log=log", "-o", options)
@@ -63,6 +84,9 @@ class PostgresServer:
         if (self.directory / "postmaster.pid").exists():
             self.crash()
         shutil.rmtree(self._root)
+
+    def _as_admin(self, url: str) -> psycopg.Connection:
+        return psycopg.connect(url, user="admin", autocommit=True)
 
     def _url(self, role: str, database: str) -> str:
         return f"postgresql://{role}:{self.password}@127.0.0.1:{self.port}/{database}"

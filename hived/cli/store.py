@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import Counter
 from contextlib import closing
 from pathlib import Path
@@ -40,6 +41,7 @@ def move(store: str | None, data_dir: Path | None) -> None:
     from hived.store.duckdb_file import DATABASE_FILE
 
     settings = load_settings({"store": store, "data_dir": data_dir})
+    os.umask(0o077)  # DuckDB would make its log readable by all.
     rows: Counter[str] = Counter()
 
     def advance(table: str, count: int) -> None:

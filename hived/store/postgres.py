@@ -16,7 +16,7 @@ from psycopg_pool import ConnectionPool
 
 from hived.domain.errors import Conflict, StartupError
 from hived.domain.memory import digest
-from hived.store import migration, postgres_schema
+from hived.store import migration, postgres_erasure, postgres_schema
 from hived.store.database import Database, Row, Sql
 from hived.store.postgres_connections import ADAPTERS, SET_UP, conninfo, explained
 from hived.store.schema import NAMES
@@ -115,16 +115,18 @@ class Postgres(Database):
         """Rewrites each table, since a plain VACUUM leaves deleted text in its pages. Recalls go on meanwhile."""
         with explained(), self._connect() as connection:
             sql = _Sql(connection)
+            postgres_erasure.outwait_old_readers(sql)
             sql.run(f"SET idle_session_timeout = {_LONGEST_PAUSE}; SELECT pg_advisory_lock({_STORE_LOCK})")
             if sql.rows("SELECT 1 FROM pg_tables WHERE schemaname = 'hived' AND NOT pg_has_role(tableowner, 'USAGE')"):
                 # VACUUM would skip them with only a warning.
                 raise Conflict("Compaction needs the role in --store to own hived's tables. Use REASSIGN OWNED.")
             # While a rewrite waits for a long reader, every new reader waits behind it.
             sql.run("SET lock_timeout = '1s'; SET statement_timeout = 0")
-            for table in NAMES:
-                _rewrite(sql, table)
-            with connection.transaction():
-                afterwards(sql)
+            with postgres_erasure.watching_for_crashes(sql):
+                for table in NAMES:
+                    _rewrite(sql, table)
+                with connection.transaction():
+                    afterwards(sql)
 
     def reconnect(self) -> None:
         """After an outage. The pool would find its dead connections one failed call at a time."""

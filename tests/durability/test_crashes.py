@@ -1,9 +1,11 @@
 """SIGKILL under load and at every named point. `python -m bench.crashes` does the same many times over."""
 
+from contextlib import closing
+
 import pytest
 
-from bench.crash_points import POINTS
 from bench.crashes import ANY_TIME, Broken, Trial
+from bench.postgres import PostgresServer
 
 
 @pytest.fixture(autouse=True)
@@ -14,7 +16,7 @@ def _at_the_root(monkeypatch, request):
 @pytest.mark.timeout(900)
 def test_nothing_is_lost_or_revived_wherever_the_daemon_dies_and_a_loss_would_be_noticed(tmp_path):
     trial = Trial(tmp_path, rest_s=0.005, longest_s=0.4)
-    for point in (ANY_TIME, *POINTS, ANY_TIME):
+    for point in (ANY_TIME, *trial.points, ANY_TIME):
         trial.crash(point)
     trial.check()
     assert all(agent.acknowledged and agent.forgotten for agent in trial.agents)
@@ -24,5 +26,18 @@ def test_nothing_is_lost_or_revived_wherever_the_daemon_dies_and_a_loss_would_be
     trial.crash("backup-in-place")
     store.with_name("hived.duckdb.wal").unlink(missing_ok=True)
     store.write_bytes(earlier)
+    with pytest.raises(SystemExit, match="were acknowledged"):
+        trial.check()
+    store.with_name("hived.duckdb.commits").unlink()
     with pytest.raises(Broken):
         trial.check()
+
+
+@pytest.mark.timeout(900)
+def test_nothing_is_lost_or_revived_on_postgresql(tmp_path, postgres_programs):
+    with closing(PostgresServer(postgres_programs)) as server:
+        trial = Trial(tmp_path, rest_s=0.005, longest_s=0.4, postgres=server)
+        for point in (ANY_TIME, *trial.points, ANY_TIME):
+            trial.crash(point)
+        trial.check()
+    assert all(agent.acknowledged and agent.forgotten for agent in trial.agents)
