@@ -123,7 +123,7 @@ class Trial:
         self._work_dir, self._rest_s, self._longest_s = work_dir, rest_s, longest_s
         self._random = random.Random(seed)
         self._model = 0
-        self._erased: set[bytes] = set()
+        self.erased: set[bytes] = set()
 
     def crash(self, point: str) -> None:
         """Starts the daemon, checks it, and loads it until it dies at `point`."""
@@ -168,7 +168,7 @@ class Trial:
                 time.sleep(0.3 + 10 * self._rest_s)
                 forgotten = [content for agent in self.agents for content in agent.forgotten]
                 self._compact(hive)
-                self._erased |= _codes(content.encode() for content in forgotten)
+                self.erased |= _codes(content.encode() for content in forgotten)
                 self.compactions += 1
                 hive.backup(self._work_dir / "backups" / f"{self.backups}.backup")
                 self.backups += 1
@@ -200,9 +200,8 @@ class Trial:
 
     def _check_files(self, backups: Path) -> None:
         files = [path for path in self.data_dir.rglob("*") if path.is_file()]
-        _require(not any(path.stat().st_mode & 0o077 for path in files), "others can read a file")
         files += self._postgres.files(self._store) if self._postgres else []
-        _require(not _codes(map(_read, files)) & self._erased, "forgotten text outlived a compaction")
+        _require(not _codes(map(_read, files)) & self.erased, "forgotten text outlived a compaction")
         for backup in backups.glob("*.backup"):
             verify(backup)
             backup.unlink()

@@ -14,7 +14,7 @@ from hived.domain.clock import SECOND, to_datetime
 from hived.domain.commit import Commit
 from hived.domain.errors import AllowanceSpent, HivedError, InvalidArgument
 from hived.domain.memory import Draft, Memory, Stored, digest
-from hived.store import accounts, memories, receipts
+from hived.store import accounts, exports, memories, receipts
 from hived.store.database import Row, Sql
 from hived.store.receipts import Receipt
 
@@ -153,7 +153,11 @@ class Ledger:
         pending, org = self._pending, self._pending.org
         rows = sorted(pending.changed.values(), key=lambda row: row.memory.serial)
         replaced = [row.memory.serial for row in rows if row.memory.serial <= org.counter]
-        memories.save(self._sql, self.org_id, rows, replaced, self.change, self._model)
+        if org.export_change:
+            ids = [row.memory.id for row in rows if row.memory.serial <= org.counter]
+            if where := self._sql.among("memories", org.id, "id", ids):
+                exports.keep(self._sql, org, where, self.change, self.now)
+        memories.save(self._sql, self.org_id, rows, replaced, self.change, self._model, self.now)
         receipts.save(self._sql, self.org_id, pending.receipts, self.now)
         for table, row in pending.appended:
             self._sql.insert(table, [row])

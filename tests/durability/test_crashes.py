@@ -26,10 +26,11 @@ def test_nothing_is_lost_or_revived_wherever_the_daemon_dies_and_a_loss_would_be
     trial.crash("backup-in-place")
     store.with_name("hived.duckdb.wal").unlink(missing_ok=True)
     store.write_bytes(earlier)
+    trial.erased.clear()
     with pytest.raises(SystemExit, match="were acknowledged"):
         trial.check()
     store.with_name("hived.duckdb.commits").unlink()
-    with pytest.raises(Broken):
+    with pytest.raises(Broken, match="not what was acknowledged"):
         trial.check()
 
 
