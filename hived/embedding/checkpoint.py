@@ -14,7 +14,7 @@ from tokenizers import CompiledTokenizer, Tokenizer, Truncation
 
 from hived.domain.errors import StartupError
 from hived.embedding.architecture import first_position, is_tuned, rotary_layers
-from hived.embedding.hub import fetch, fetch_optional, file_digest
+from hived.embedding.hub import fetch, fetch_optional, file_digest, local_folder
 
 Role = Literal["question", "passage"]
 
@@ -69,6 +69,8 @@ def read_checkpoint(name: str) -> Checkpoint:
     if config.get("model_type") == "modernbert" and weights[0].suffix != ".onnx":
         facts += [rotary_layers(config), config.get("hidden_activation"), config.get("norm_eps")]
     fingerprint = xxhash.xxh3_128_hexdigest(json.dumps(facts).encode())
+    # A store records the name, and may next be served from another working directory.
+    name = str(folder) if (folder := local_folder(name)) else name
     return Checkpoint(name, fingerprint, config, weights[0], tokenizer_file, pooling, prefixes, lower_case, max_tokens)
 
 

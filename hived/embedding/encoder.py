@@ -11,12 +11,13 @@ import numpy as np
 import structlog
 
 from hived import metrics
+from hived.cpus import cores
 from hived.domain.errors import HivedError, StartupError
 from hived.embedding import checks, nvidia, probes
 from hived.embedding.checkpoint import Checkpoint, Role, read_checkpoint
 from hived.embedding.graphs.cache import cached_graph
 from hived.embedding.plans import PLANS, Choice, Plan
-from hived.embedding.runtime import Vectors, cores, export_runner, unit
+from hived.embedding.runtime import Vectors, export_runner, unit
 
 log = structlog.get_logger()
 

@@ -31,8 +31,7 @@ def fetch(name_or_dir: str, filename: str) -> Path:
 
 def fetch_optional(name_or_dir: str, filename: str) -> Path | None:
     """Return the file's path, or None when the model has no such file. An unreachable Hub is an error, not None."""
-    folder = Path(name_or_dir).expanduser()
-    if folder.is_dir():
+    if folder := local_folder(name_or_dir):
         return folder / filename if (folder / filename).is_file() else None
     cached = None
     try:
@@ -69,6 +68,11 @@ def fetch_optional(name_or_dir: str, filename: str) -> Path | None:
         _write_note(_absence(name_or_dir, filename), "absent")
         return None
     return path
+
+
+def local_folder(name_or_dir: str) -> Path | None:
+    folder = Path(name_or_dir).expanduser().absolute()
+    return folder if folder.is_dir() else None
 
 
 def file_digest(path: Path) -> str:

@@ -3,7 +3,6 @@
 A session runs on the thread that calls it, with helpers only if it was given more. Any number of threads may share one.
 """
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate, chain
 from pathlib import Path
@@ -13,6 +12,7 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
+from hived.cpus import cores as cores  # Until its last importers take it from there.
 from hived.domain.errors import StartupError
 
 Device = Literal["cpu", "cuda"]
@@ -24,10 +24,6 @@ GRAPH_FILE = "graph.onnx"
 _CUDA = "CUDAExecutionProvider"
 # Enough to keep a GPU busy, and little enough that a question waits only milliseconds behind it.
 GPU_BATCH_TOKENS = 16_384
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def open_session(
