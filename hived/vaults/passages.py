@@ -1,24 +1,23 @@
-"""Splits a document into passages at headings, then paragraphs, lines, sentences and words. Pure; run it off the loop.
+"""Splits a document into passages at headings, and cuts a long section as a long memory is cut.
 
-No passage spans two headings, so an edit changes only the passages under its own heading.
+Pure; run it off the loop. No passage spans two headings, so an edit changes only the passages under its own heading.
 """
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 
+from hived.payload.passages import split as split_memory
 from hived.vaults.source import Document
 
-# Bytes follow tokens more closely than characters do, across scripts.
-MAX_PASSAGE_BYTES = 700
 _MAX_HEADING_CHARACTERS = 80
 
 _FRONT_MATTER = re.compile(r"---\n(?P<fields>[\w-]+:.*?)\n(?:---|\.\.\.)(?:\n|\Z)", re.DOTALL)
 _FENCE = re.compile(r"\s*+(`{3,}+(?!.*`)|~{3,})")
 _ATX = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
 _UNDERLINE = re.compile(r" {0,3}(?:(={3,})|-{3,})\s*")
-_BREAKS = ("\n\n", "\n", ". ", "。", " ")
+_BLANK_START = re.compile(r"\A(?:\s*\n|\s+)")
+_SUFFIX = re.compile(r"\.[A-Za-z]+\Z")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +34,7 @@ class Passage:
     @property
     def searched(self) -> str:
         """The text that is embedded and indexed. A note's name and headings often say what its body leaves out."""
-        titles = dict.fromkeys(filter(None, (PurePosixPath(self.path).stem, *self.headings)))
+        titles = dict.fromkeys(filter(None, (_SUFFIX.sub("", self.path.rpartition("/")[2]), *self.headings)))
         return f"{' > '.join(titles)}\n{self.text}".lstrip()
 
 
@@ -46,7 +45,10 @@ def split(document: Document) -> Iterator[Passage]:
 
 
 def _sections(text: str) -> Iterator[tuple[tuple[str, ...], str]]:
-    """Each heading's own text, with the trail of headings above it."""
+    """Each heading's own text, with the trail of headings above it.
+
+    markdown-it takes nine times as long on prose, and half a minute on a file that is one long list.
+    """
     trail: list[tuple[int, str]] = []
     body: list[str] = []
     fence = ""
@@ -84,14 +86,11 @@ def _ends_in_a_title(body: list[str]) -> bool:
 
 
 def _pieces(text: str) -> Iterator[str]:
-    """Cuts at the strongest break that leaves a piece of a useful size."""
+    """Cuts where a long memory is cut, less the overlap: a payload may show neighbours, and must not repeat text."""
     start = 0
-    while start < len(text):
-        size = len(text[start : start + MAX_PASSAGE_BYTES].encode()[:MAX_PASSAGE_BYTES].decode(errors="ignore"))
-        if (end := start + size) < len(text):
-            earliest = start + size // 5
-            cuts = (at + len(mark) for mark in _BREAKS if (at := text.rfind(mark, earliest, end)) >= 0)
-            end = next(cuts, end)
-        if piece := text[start:end].strip("\n").rstrip():
+    for _, end in split_memory(text):
+        piece = text[start:end].rstrip()
+        start += len(piece)
+        # A piece that starts a line keeps that line's indent.
+        if piece := _BLANK_START.sub("", piece) if start > len(piece) else piece.lstrip("\n"):
             yield piece
-        start = end

@@ -3,8 +3,9 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hived.payload.entries import MAX_PASSAGE_CHARS
 from hived.vaults import section
-from hived.vaults.passages import MAX_PASSAGE_BYTES, Passage, split
+from hived.vaults.passages import Passage, split
 from hived.vaults.source import Document
 
 NOTE = """---
@@ -41,10 +42,10 @@ def test_passages_carry_their_trail_of_headings():
     ]
 
 
-def test_a_long_section_is_cut_between_paragraphs():
-    paragraphs = [f"Paragraph {n}. " + "Some words. " * 25 + "End." for n in range(6)]
-    texts = [passage.text for passage in split(Document("", "\n\n".join(paragraphs)))]
-    assert texts == ["\n\n".join(paragraphs[n : n + 2]) for n in (0, 2, 4)]
+def test_a_long_section_is_cut_between_lines_with_nothing_repeated_and_no_indent_lost():
+    lines = [f"    step_{number}: run the migration" for number in range(100)]
+    texts = [passage.text for passage in split(Document("", "\n".join(lines)))]
+    assert (len(texts) > 4, "\n".join(texts).split("\n")) == (True, lines)
 
 
 def test_an_edit_changes_only_the_passages_under_its_heading():
@@ -62,7 +63,7 @@ LINES = st.sampled_from(
 def test_no_word_is_lost_and_no_passage_is_too_long(lines):
     words = [f"w{n}w" for n, line in enumerate(lines) if "W" in line]
     passages = list(split(Document("", "\n".join(line.replace("W", f"w{n}w") for n, line in enumerate(lines)))))
-    assert all(0 < len(passage.text.encode()) <= MAX_PASSAGE_BYTES for passage in passages)
+    assert all(0 < len(passage.text) <= MAX_PASSAGE_CHARS for passage in passages)
     assert all(any(word in passage.searched for passage in passages) for word in words)
 
 
