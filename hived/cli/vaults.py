@@ -1,5 +1,6 @@
 """Commands for vaults: pointers to the reference text that `hived context` adds to a recall."""
 
+import os
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -38,25 +39,28 @@ def _remark_on_faults(source: Vault) -> None:
 
 
 @vault.command()
-@click.argument("kind")
-@click.argument("reference")
+@click.argument("source", nargs=-1, required=True, metavar="[KIND] REFERENCE")
 @_agents_option
 @click.option("--label", default="", help="Its heading in a context.")
-@click.option("--base-url", default="", help="The address of a self-hosted GitHub or GitLab.")
+@click.option("--base-url", default="", help="The address of a self-hosted GitHub, GitLab or S3 server.")
 @click.option("--local", is_flag=True, help="Keep it out of the organisation's workspace.")
 @connected
-def add(
-    hive: Client, kind: str, reference: str, agents: tuple[str, ...], label: str, base_url: str, local: bool
-) -> None:
-    """Add a source, and print its id.
+def add(hive: Client, source: tuple[str, ...], agents: tuple[str, ...], label: str, base_url: str, local: bool) -> None:
+    """Add a source, and print its id. A URL or a directory needs no KIND.
 
     \b
     github  owner/repo/path[@branch], or a file's URL
     gitlab  group/project:path[@branch], or a file's URL
     https   a URL
     folder  a directory under a root that the operator allowed
+    s3      bucket/key or bucket/prefix/, or its URL
+    notion  a page's id or URL
+    gdrive  a document's or a folder's id or URL
     """
-    if kind == "folder":
+    if len(source) > 2:
+        raise click.UsageError("Give one reference. Put it in quotes if it has spaces.")
+    kind, reference = ("", *source)[-2:]
+    if kind == "folder" or (not kind and os.path.isdir(reference)):  # noqa: PTH112 (Path.is_dir raises for a long URL)
         reference = str(Path(reference).absolute())
     reply = hive.add_vault(kind, reference, agents=agents, label=label, base_url=base_url, local=local)
     show(reply, reply.vault.id)

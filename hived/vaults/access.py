@@ -1,31 +1,52 @@
-"""What the operator lets each organisation's vaults use: private hosts, folder roots and tokens.
+"""What the operator lets each organisation's vaults use: private hosts, folder roots and credentials.
 
-Read once at start, then immutable. A token leaves only through `Access.token`, and no message quotes one.
+Read once at start, then immutable. No message quotes a credential.
 """
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal, NamedTuple, TypeVar
 
 import httpx2
+from pydantic import SecretStr
 
 from hived.config import Settings
 from hived.domain.errors import StartupError
+from hived.vaults.credentials import S3Key, ServiceAccount
 
+T = TypeVar("T")
 Endpoint = tuple[str, int]
 
+AWS_HOST = "s3.amazonaws.com"
+DRIVE_HOST = "www.googleapis.com"
+
 _HOST = re.compile(r"(?P<host>\[[0-9a-fA-F:.]+\]|[\w.-]+)(?::(?P<port>[0-9]{1,5}))?")
-_TOKEN = re.compile(r"(?P<org>[^=]+)@(?P<host>[^=@]+)=(?P<token>[!-~]+)")
+_CREDENTIAL = re.compile(r"(?P<org>[^=]+?)(?:@(?P<host>[^=@]+))?=(?P<value>.+)")
 _HTTPS_PORT = 443
+
+
+class _Form(NamedTuple):
+    """How one kind of credential is written in its variable."""
+
+    value: str
+    default_host: str
+    advice: str
+
+
+_TOKEN = _Form(r"[!-~]+", "", "ORG@HOST[:PORT]=TOKEN, such as default@github.com=TOKEN")
+_S3_KEY = _Form(r"[!-9;-~]+:[!-~]+", AWS_HOST, "ORG[@HOST[:PORT]]=KEY_ID:SECRET[:SESSION_TOKEN]")
+_GOOGLE_KEY = _Form(r".+", DRIVE_HOST, "ORG=KEY_FILE, such as default=/etc/hived/drive.json")
 
 
 def endpoint_of(url: httpx2.URL) -> Endpoint:
     return url.raw_host.decode("ascii").lower(), url.port or (_HTTPS_PORT if url.scheme == "https" else 80)
 
 
-def grant(what: str, endpoint: Endpoint) -> str:
+def grant(what: Literal["host", "token", "s3-key", "google-key"], endpoint: Endpoint) -> str:
+    """Names a permission that a fetch used. It is stored with the copy, and holds no secret."""
     return f"{what} {endpoint[0]} {endpoint[1]}"
 
 
@@ -36,6 +57,8 @@ class Access:
     hosts: frozenset[tuple[str, int | None]] = frozenset()
     roots: tuple[Path, ...] = ()
     tokens: Mapping[Endpoint, str] = field(default_factory=dict, repr=False)
+    s3_keys: Mapping[Endpoint, S3Key] = field(default_factory=dict, repr=False)
+    google_keys: Mapping[Endpoint, ServiceAccount] = field(default_factory=dict, repr=False)
 
     def allows(self, endpoint: Endpoint) -> bool:
         return endpoint in self.hosts or (endpoint[0], None) in self.hosts
@@ -55,7 +78,9 @@ class Access:
         if what == "root":
             return self.root_of(Path(subject)) is not None
         host, port = subject.split(" ")
-        return self.allows((host, int(port))) if what == "host" else (host, int(port)) in self.tokens
+        if what == "host":
+            return self.allows((host, int(port)))
+        return (host, int(port)) in {"token": self.tokens, "s3-key": self.s3_keys, "google-key": self.google_keys}[what]
 
 
 class Rules:
@@ -64,23 +89,43 @@ class Rules:
     def __init__(self, settings: Settings) -> None:
         self._hosts = frozenset(_host(entry, "--vault-allow-host") for entry in settings.vault_allow_host)
         self._roots: dict[str, list[Path]] = defaultdict(list)
-        self._tokens: dict[str, dict[Endpoint, str]] = defaultdict(dict)
         for entry in settings.vault_root:
             org, _, directory = entry.partition("=")
             if not org or not directory:
                 raise StartupError(f"--vault-root: expected ORG=DIR, such as default=/srv/notes; got {entry!r}.")
             self._roots[org].append(Path(directory).expanduser().resolve())
-        entries = settings.vault_tokens.get_secret_value().split(",") if settings.vault_tokens else []
-        for number, entry in enumerate(filter(None, map(str.strip, entries)), 1):
-            where = f"HIVED_VAULT_TOKENS, entry {number}"
-            if not (match := _TOKEN.fullmatch(entry)):
-                raise StartupError(f"{where}: expected ORG@HOST[:PORT]=TOKEN, such as default@github.com=TOKEN.")
-            host, port = _host(match["host"], where)
-            # Another port may be another person's server, so a token never goes to a port that was not meant.
-            self._tokens[match["org"]][host, port or _HTTPS_PORT] = match["token"]
+        self._tokens = _credentials("HIVED_VAULT_TOKENS", settings.vault_tokens, _TOKEN, str)
+        self._s3_keys = _credentials("HIVED_VAULT_S3_KEYS", settings.vault_s3_keys, _S3_KEY, S3Key.parse)
+        self._google_keys = _credentials(
+            "HIVED_VAULT_GOOGLE_KEYS", settings.vault_google_keys, _GOOGLE_KEY, ServiceAccount.load
+        )
 
-    def access(self, org_name: str) -> Access:
-        return Access(self._hosts, tuple(self._roots.get(org_name, ())), self._tokens.get(org_name, {}))
+    def access(self, org: str) -> Access:
+        """Takes the organisation's name."""
+        roots = tuple(self._roots.get(org, ()))
+        return Access(
+            self._hosts, roots, self._tokens.get(org, {}), self._s3_keys.get(org, {}), self._google_keys.get(org, {})
+        )
+
+
+def _credentials(
+    variable: str, setting: SecretStr | None, form: _Form, parse: Callable[[str], T]
+) -> dict[str, dict[Endpoint, T]]:
+    """Each organisation's credentials, by the endpoint that they are for. `parse` raises `StartupError`."""
+    found: dict[str, dict[Endpoint, T]] = defaultdict(dict)
+    entries = setting.get_secret_value().split(",") if setting else []
+    for number, entry in enumerate(filter(None, map(str.strip, entries)), 1):
+        where = f"{variable}, entry {number}"
+        match = _CREDENTIAL.fullmatch(entry)
+        if not match or not (match["host"] or form.default_host) or not re.fullmatch(form.value, match["value"]):
+            raise StartupError(f"{where}: expected {form.advice}.")
+        host, port = _host(match["host"] or form.default_host, where)
+        try:
+            # Another port may be another person's server, so a credential never goes to a port that was not meant.
+            found[match["org"]][host, port or _HTTPS_PORT] = parse(match["value"])
+        except StartupError as error:
+            raise StartupError(f"{where}: {error}") from None
+    return found
 
 
 def _host(entry: str, where: str) -> tuple[str, int | None]:

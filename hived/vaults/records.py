@@ -14,7 +14,7 @@ from hived.store.database import Sql
 from hived.vaults import tables as table
 from hived.vaults.access import Access
 from hived.vaults.section import opening
-from hived.vaults.source import Copy, Event, EventType, FetchFailed, Pointer, Source
+from hived.vaults.source import Copy, Document, Event, EventType, FetchFailed, Pointer, Source
 from hived.vaults.sources.kinds import default_label
 from hived.vaults.tables import Cached, SourceRow
 
@@ -93,20 +93,28 @@ class Records:
         characters = sum(len(document.text) for document in copy.documents)
         if characters + sum(other.characters for other in others.values()) > MAX_ORG_CHARACTERS:
             raise FetchFailed(f"The organisation's vaults would pass {MAX_ORG_CHARACTERS:,} characters. Remove one.")
-        texts = {digest(each.path, each.text): (each.path, each.text) for each in copy.documents}
+        digests = [digest(each.path, each.text) for each in copy.documents]
+        texts = {each.version or own: (each.path, each.text) for each, own in zip(copy.documents, digests, strict=True)}
         cached = Cached(
             opening=opening(copy.documents),
             characters=characters,
-            digest=digest(*map(str, texts)),
+            digest=digest(*map(str, digests)),
             fetch_time=self.now,
             grants=tuple(sorted(copy.grants)),
             warnings=copy.warnings,
         )
         if before and before.digest == cached.digest:
             cached = cached._replace(model=before.model)
-        else:
-            table.set_documents(self.sql, self.org, source_id, texts, self.now)
+        table.set_documents(self.sql, self.org, source_id, texts, self.now)
         table.set_copy(self.sql, self.org, source_id, cached)
+
+    def documents(self, source_id: str) -> list[Document]:
+        return [Document(*row) for row in table.versioned_documents(self.sql, self.org, source_id)]
+
+    def withdraw(self, source_id: str) -> None:
+        """Erases a source's copy, and leaves it in the list."""
+        if source_id in table.copies(self.sql, self.org):
+            table.erase_copy(self.sql, self.org, source_id, self.now)
 
     def keep_vectors(self, source_id: str, model: int, vectors: dict[int, bytes]) -> None:
         self.source(source_id)

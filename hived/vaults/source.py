@@ -1,6 +1,7 @@
 """The vault types. All are immutable, so any thread may hold them, and none ever holds a token."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal
 
 from hived.domain.errors import HivedError
@@ -13,7 +14,15 @@ class FetchFailed(HivedError):
     """A source gave no text. The message is hived's own: it repeats nothing that a server sent."""
 
 
-class Refused(FetchFailed):
+class Unreadable(FetchFailed):
+    """A file arrived, and is not text within the limits. Fetching the same file again would not help."""
+
+
+class Withdrawn(FetchFailed):
+    """The text is gone from its source, or this organisation may no longer read it. No earlier copy may be served."""
+
+
+class Refused(Withdrawn):
     """The operator's rules forbid the fetch."""
 
 
@@ -59,6 +68,17 @@ class Document:
 
     path: str
     text: str
+    # A digest of the file's ETag or the like, by which the next fetch knows that it has not changed. 0 for none.
+    version: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Previous:
+    """What earlier fetches of a source found, so that the next one reads only the files that have changed."""
+
+    documents: Sequence[Document] = ()
+    # Why each version of a file that gave no text was skipped.
+    skipped: Mapping[int, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,3 +88,8 @@ class Copy:
     documents: tuple[Document, ...]
     grants: frozenset[str] = frozenset()
     warnings: tuple[str, ...] = ()
+    skipped: Mapping[int, str] = field(default_factory=dict)
+    # Time ran out before some of a folder's files were read. The next fetch carries on with them.
+    unfinished: bool = False
+    # Why some of a folder's files could not be fetched. Those keep their earlier text.
+    failure: FetchFailed | None = None

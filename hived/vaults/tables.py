@@ -116,8 +116,13 @@ def documents(sql: Sql, org: str, source: str) -> list[Row]:
     return sql.rows(f"SELECT path, content FROM vault_documents {_OF_SOURCE} ORDER BY path", org, source)
 
 
+def versioned_documents(sql: Sql, org: str, source: str) -> list[Row]:
+    """Each one's path, text and digest."""
+    return sql.rows(f"SELECT path, content, digest FROM vault_documents {_OF_SOURCE}", org, source)
+
+
 def set_documents(sql: Sql, org: str, source: str, texts: Mapping[int, tuple[str, str]], now: int) -> None:
-    """Takes paths and texts by their digest, and writes only those that changed."""
+    """Takes paths and texts by a digest of their version or content, and writes only those that changed."""
     stored = {digest for (digest,) in sql.rows(f"SELECT digest FROM vault_documents {_OF_SOURCE}", org, source)}
     if gone := stored - texts.keys():
         sql.run(f"DELETE FROM vault_documents {_OF_SOURCE} AND digest = ANY(?)", org, source, list(gone))

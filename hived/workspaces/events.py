@@ -60,7 +60,7 @@ class Invite(Model):
 
 class SharedSource(Model):
     id: Id
-    kind: Literal["github", "gitlab", "https"]
+    kind: Literal["github", "gitlab", "https", "s3", "notion", "gdrive"]
     reference: str
     base_url: str
     label: str

@@ -6,6 +6,7 @@ sent, and no message repeats what it said. Its failures are never `Unavailable`,
 
 import asyncio
 from collections.abc import Mapping
+from contextlib import aclosing
 from dataclasses import dataclass
 
 import httpx2
@@ -13,7 +14,7 @@ import httpx2
 from hived.domain.errors import Conflict, HivedError, InvalidArgument, PermissionDenied
 from hived.vaults.access import Access
 from hived.vaults.source import FetchFailed, Refused
-from hived.vaults.sources import download
+from hived.vaults.sources import network
 from hived.vaults.sources.kinds import MAX_REFERENCE_CHARACTERS
 from hived.vaults.sources.urls import parse_url
 from hived.workspaces.letters import Letter
@@ -68,7 +69,11 @@ class Mailbox:
         url = httpx2.URL(f"{self.relay}/v1/mailboxes/{self.id}{query}")
         headers = {"accept-encoding": "identity", **headers}
         try:
-            async with asyncio.timeout(TIMEOUT_S), download.send(method, url, self.access, headers, body) as response:
+            async with (
+                asyncio.timeout(TIMEOUT_S),
+                aclosing(network.Connections(self.access)) as connections,
+                connections.send(method, url, headers, body) as response,
+            ):
                 return await _reply(response)
         except Refused as refusal:
             raise InvalidArgument(f"relay: {refusal}") from None

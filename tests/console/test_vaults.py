@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.daemons import ThreadedDaemon
+from tests.vaults.test_references import PASTED
 
 RUNBOOK = '# Failover\n\nPromote db-02 with pg_ctl promote. <img src=x onerror="document.title=1">'
 
@@ -79,6 +80,21 @@ def test_a_refused_source_is_explained_in_the_form(console, owner, root):
     refusal = owner.send("POST", "vaults", json={"kind": "folder", "reference": str(root)}).json()["error"]
     expect(console.dialog.get_by_role("alert")).to_have_text(refusal["message"])
     expect(console.dialog.get_by_label("Reference")).to_have_value(str(root))
+
+
+def test_a_pasted_url_picks_the_kind_that_the_daemon_would(console, owner):
+    page = console.sign_in(owner, "vaults")
+    page.set_viewport_size({"width": 360, "height": 740})
+    console.press("Add vault")
+    kinds = page.get_by_role("radiogroup", name="Kind")
+    for url, (kind, *_) in PASTED.items():
+        console.fill(Reference=url)
+        expect(kinds.locator(":checked")).to_have_value(kind)
+    for radio in kinds.get_by_role("radio").all():
+        expect(radio).to_be_in_viewport(ratio=1)
+    page.get_by_role("radio", name="GitHub").check()
+    console.fill(Reference="https://git.test/acme/ops/blob/main/a.md")
+    expect(kinds.locator(":checked")).to_have_value("github")
 
 
 def test_a_pending_source_is_checked_again(console, owner):

@@ -1,9 +1,40 @@
-import pytest
+import ssl
 
+import pytest
+import trustme
+
+from hived.vaults.sources import network, session
 from tests.daemons import ThreadedDaemon
 from tests.vaults.web import Site
 
 _NAMES = [f"library-{number}" for number in range(60)]
+
+
+@pytest.fixture(autouse=True)
+def _loopback_only(monkeypatch):
+    """A test that names a real service by mistake fails, and looks nothing up. Retries take no time."""
+    resolve = network.resolve
+
+    async def resolve_loopback(endpoint):
+        assert endpoint[0] in ("127.0.0.1", "localhost", "2130706433"), endpoint
+        return await resolve(endpoint)
+
+    monkeypatch.setattr(network, "resolve", resolve_loopback)
+    monkeypatch.setattr(session, "FIRST_BACKOFF_S", 0.001)
+
+
+@pytest.fixture
+def tls_site(monkeypatch):
+    """Its certificate is for 127.0.0.1 and wiki.test, and fetches trust it."""
+    authority, server_tls, client_tls = (
+        trustme.CA(),
+        *map(ssl.SSLContext, (ssl.PROTOCOL_TLS_SERVER, ssl.PROTOCOL_TLS_CLIENT)),
+    )
+    authority.issue_cert("127.0.0.1", "wiki.test").configure_cert(server_tls)
+    authority.configure_trust(client_tls)
+    monkeypatch.setattr(network, "_tls", lambda: client_tls)
+    with Site(server_tls) as server:
+        yield server
 
 
 @pytest.fixture

@@ -58,6 +58,8 @@ def test_a_token_belongs_to_one_organisation_host_and_port():
         ({"vault_allow_host": ["https://wiki.test/"]}, "--vault-allow-host"),
         ({"vault_root": ["/srv/notes"]}, "--vault-root"),
         ({"vault_tokens": "hunter2"}, "HIVED_VAULT_TOKENS, entry 1"),
+        ({"vault_tokens": "acme=hunter2"}, "HIVED_VAULT_TOKENS, entry 1"),
+        ({"vault_s3_keys": "acme=hunter2"}, "HIVED_VAULT_S3_KEYS, entry 1.*KEY_ID:SECRET"),
         ({"vault_tokens": "a@b=c,acme@https://git.test=hunter2"}, "HIVED_VAULT_TOKENS, entry 2"),
     ],
 )

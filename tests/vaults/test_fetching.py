@@ -1,28 +1,17 @@
 """Fetches, all from this test's own servers on loopback."""
 
 import gzip
-import ssl
 import tracemalloc
 from ipaddress import ip_address
 
 import pytest
-import trustme
 
-from hived.config import Settings
 from hived.domain.errors import InvalidArgument
-from hived.vaults.access import Rules
 from hived.vaults.source import FetchFailed, Refused
-from hived.vaults.sources import download, kinds
+from hived.vaults.sources import kinds, network
 from hived.vaults.sources.kind import Kind
-from tests.vaults.web import Site, redirect, reply
-
-
-def access(*hosts, tokens=None, org="acme"):
-    return Rules(Settings(vault_allow_host=list(hosts), vault_tokens=tokens)).access(org)
-
-
-async def fetch(reference, allowed, kind="https", base_url=""):
-    return await kinds.fetch(kinds.locate(kind, reference, base_url, allowed), allowed)
+from tests.vaults.fetches import access, fetch
+from tests.vaults.web import redirect, reply
 
 
 async def text_of(site, route):
@@ -124,14 +113,7 @@ async def test_proxies_in_the_environment_are_ignored(site, other_site, monkeypa
     assert other_site.requests == []
 
 
-async def test_the_checked_address_is_used_and_the_certificate_must_match_the_name(monkeypatch):
-    authority, server_tls, client_tls = (
-        trustme.CA(),
-        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER),
-        ssl.create_default_context(),
-    )
-    authority.issue_cert("wiki.test").configure_cert(server_tls)
-    authority.configure_trust(client_tls)
+async def test_the_checked_address_is_used_and_the_certificate_must_match_the_name(tls_site, monkeypatch):
     lookups = []
 
     async def resolve(endpoint):
@@ -139,27 +121,30 @@ async def test_the_checked_address_is_used_and_the_certificate_must_match_the_na
         return [ip_address("127.0.0.1")]
 
     # Only this stand-in knows the names, so a fetch that succeeds made no look-up of its own.
-    monkeypatch.setattr(download, "resolve", resolve)
-    monkeypatch.setattr(download, "_tls", lambda: client_tls)
-    with Site(server_tls) as site:
-        site.serve("/a", "over TLS")
-        copy = await fetch(f"https://wiki.test:{site.port}/a", access("wiki.test"))
-        assert (copy.documents[0].text, lookups) == ("over TLS", ["wiki.test"])
-        assert site.requests[0][1]["host"] == f"wiki.test:{site.port}"
-        with pytest.raises(FetchFailed, match="certificate"):
-            await fetch(f"https://other.test:{site.port}/a", access("other.test"))
-        with pytest.raises(Refused):
-            await fetch(f"https://wiki.test:{site.port}/a", access())
+    monkeypatch.setattr(network, "resolve", resolve)
+    tls_site.serve("/a", redirect("/b")), tls_site.serve("/b", "over TLS")
+    copy = await fetch(f"https://wiki.test:{tls_site.port}/a", access("wiki.test"))
+    assert (copy.documents[0].text, lookups) == ("over TLS", ["wiki.test"])
+    assert tls_site.requests[0][1]["host"] == f"wiki.test:{tls_site.port}"
+    with pytest.raises(FetchFailed, match="certificate"):
+        await fetch(f"https://other.test:{tls_site.port}/a", access("other.test"))
+    with pytest.raises(Refused):
+        await fetch(f"https://wiki.test:{tls_site.port}/a", access())
 
 
-async def test_a_token_goes_to_its_own_host_for_its_own_organisation_and_never_across_a_redirect(site, other_site):
+async def test_a_token_goes_to_its_own_origin_for_its_own_organisation_until_a_redirect_leaves_it(site, other_site):
     tokens = f"acme@{site.host}=first,acme@{other_site.host}=second"
-    site.serve("/b", redirect(other_site.serve("/c", "arrived")))
+    site.serve("/b", redirect(other_site.serve("/c", redirect(site.serve("/d", "arrived")))))
     url = site.serve("/a", redirect("/b"))
     await fetch(url, access("127.0.0.1", tokens=tokens))
     await fetch(url, access("127.0.0.1", tokens=tokens, org="beta"))
     sent = [headers["authorization"] for _, headers in site.requests + other_site.requests]
-    assert sent == ["Bearer first", None, None, None, None, None]
+    assert sent == ["Bearer first"] * 2 + [None] * 6
+
+
+async def test_an_s3_key_is_never_sent_as_a_token(site):
+    await fetch(site.serve("/a", "text"), access(site.host, vault_s3_keys=f"acme@{site.host}=id:secret"))
+    assert site.requests[0][1]["authorization"] is None
 
 
 async def test_an_echoed_token_is_masked(site):
@@ -177,29 +162,3 @@ async def test_a_copy_depends_on_every_host_and_token_that_it_used(site, other_s
     assert not access(site.host, tokens=tokens).upholds(grants)
     assert not access("127.0.0.1").upholds(grants)
     assert "t0ken" not in str(grants)
-
-
-async def test_a_pasted_github_url_finds_a_branch_with_a_slash(site):
-    site.serve("/api/v3/repos/acme/ops/contents/docs/a.md?ref=release%2F1.2", "the file")
-    copy = await fetch(f"{site.base}/acme/ops/blob/release/1.2/docs/a.md", access(site.host), "github")
-    assert copy.documents[0].text == "the file"
-    assert site.requests[-1][1]["accept"] == "application/vnd.github.raw+json"
-
-
-@pytest.mark.parametrize(
-    ("route", "message"),
-    [
-        (reply("[{}]", content_type="application/json"), "directory"),
-        (reply("<p>", content_type="text/html"), "sign-in"),
-    ],
-)
-async def test_a_listing_or_a_sign_in_page_is_not_taken_for_the_file(site, route, message):
-    site.serve("/api/v3/repos/acme/ops/contents/docs", route)
-    with pytest.raises(FetchFailed, match=message):
-        await fetch("acme/ops/docs", access(site.host), "github", site.base)
-
-
-async def test_a_gitlab_path_reaches_the_server_still_escaped(site):
-    site.serve("/api/v4/projects/group%2Fsub%2Fproject/repository/files/docs%2Fa.md/raw?ref=HEAD", "the file")
-    copy = await fetch("group/sub/project:docs/a.md", access(site.host), "gitlab", site.base)
-    assert copy.documents[0].text == "the file"

@@ -6,7 +6,8 @@ from hived.config import Settings
 from hived.domain.errors import InvalidArgument
 from hived.vaults.access import Rules
 from hived.vaults.source import FetchFailed
-from hived.vaults.sources import folder, kinds
+from hived.vaults.sources import folder, kinds, notes
+from tests.vaults.fetches import texts
 
 
 @pytest.fixture
@@ -31,10 +32,6 @@ async def read(root, reference="notes", org="acme"):
     return await kinds.fetch(pointer, access(root, org))
 
 
-def texts(copy):
-    return {document.path: document.text for document in copy.documents}
-
-
 async def test_notes_are_read_top_first_and_hidden_ones_and_attachments_are_not(root):
     files = {"Z.MD": "\ufeffZ\r\nz", "Deep/b c.txt": "B", "pic.png": b"\0", "empty.md": ""}
     write(root / "notes", {**files, ".obsidian/x.md": "x", ".git/y.txt": "y", "Deep/.trash/z.md": "z", ".n.md": "n"})
@@ -57,11 +54,11 @@ async def test_a_link_swapped_in_after_the_check_is_not_followed(root, monkeypat
     write(root, {"notes/sub/secret.md": "harmless"})
     read_beneath = folder._read_beneath
 
-    def swap_then_read(top, real):
+    def swap_then_read(top, real, limit):
         if real.name == "secret.md":
             (root / "notes/sub").rename(root / "moved")
             (root / "notes/sub").symlink_to(root.parent / "root-2")
-        return read_beneath(top, real)
+        return read_beneath(top, real, limit)
 
     monkeypatch.setattr(folder, "_read_beneath", swap_then_read)
     assert texts(await read(root)) == {"a.md": "A"}
@@ -101,7 +98,7 @@ async def test_a_folder_past_the_limit_or_without_notes_fails(root, monkeypatch)
     (root / "bare").mkdir()
     with pytest.raises(FetchFailed, match="no readable notes"):
         await read(root, "bare")
-    monkeypatch.setattr(folder, "MAX_NOTES", 1)
+    monkeypatch.setattr(notes, "MAX_NOTES", 1)
     with pytest.raises(FetchFailed, match="Add a part of it"):
         await read(root, root)
 

@@ -6,6 +6,7 @@ import pytest
 
 from hived.domain.errors import InvalidArgument
 from hived.vaults.access import Access
+from hived.vaults.source import Pointer
 from hived.vaults.sources.kinds import KINDS, default_label, locate
 
 GITHUB = "https://api.github.com/repos/acme/ops/contents"
@@ -75,7 +76,38 @@ def test_the_limits_hold_for_a_reference_as_it_is_stored(source):
 
 
 def test_a_github_token_is_found_under_the_name_that_operators_know():
-    assert KINDS["github"].requests(pointer("github", "acme/ops/a.md"))[0].site == ("github.com", 443)
+    assert ("github.com", 443) in KINDS["github"].token_hosts(pointer("github", "acme/ops/a.md"))
+
+
+PAGE, PAGE_ID = "1a2b3c4d00004000800000000000beef", "1a2b3c4d-0000-4000-8000-00000000beef"
+FILE = "1AbC-dEf_GhIjKlMnOpQrStUvWxYz0123456789abcde"
+PASTED = {
+    "https://github.com/acme/ops/blob/main/a.md": ("github", "acme/ops/a.md@main"),
+    "https://git.test/g/p/-/blob/main/a.md": ("gitlab", "g/p:a.md@main", "https://git.test"),
+    "s3://ops": ("s3", "ops/"),
+    "s3://ops/a b%20.md": ("s3", "ops/a b%20.md"),
+    "https://ops.acme.s3.eu-west-2.amazonaws.com/a%20b.md": ("s3", "ops.acme/a b.md"),
+    "https://s3.amazonaws.com/ops/docs/": ("s3", "ops/docs/"),
+    "https://s3.us-gov-west-1.amazonaws.com/ops/a": ("s3", "ops/a", "https://s3.us-gov-west-1.amazonaws.com"),
+    "https://ops.s3.us-gov-west-1.amazonaws.com/a": ("s3", "ops/a", "https://s3.us-gov-west-1.amazonaws.com"),
+    "https://eu-west-2.console.aws.amazon.com/s3/buckets/ops?region=eu-west-2&prefix=docs/": ("s3", "ops/docs/"),
+    f"https://www.notion.so/acme/Cafe-deadbeef-{PAGE}?pvs=4#{'0' * 32}": ("notion", PAGE_ID),
+    f"https://www.notion.so/{'0' * 32}?v={'1' * 32}&p={PAGE}": ("notion", PAGE_ID),
+    f"https://acme.notion.site/{PAGE.upper()}?v={'1' * 32}": ("notion", PAGE_ID),
+    f"https://app.notion.com/p/Runbook-{PAGE}": ("notion", PAGE_ID),
+    f"https://docs.google.com/document/u/1/d/{FILE}/edit?usp=sharing": ("gdrive", FILE),
+    f"https://drive.google.com/drive/u/0/folders/{FILE}": ("gdrive", FILE),
+    f"drive.google.com/open?id={FILE}": ("gdrive", FILE),
+    "https://docs.google.com/document/d/e/2PAC/pub": ("https", "https://docs.google.com/document/d/e/2PAC/pub"),
+    "https://ops.s3-website-us-east-1.amazonaws.com/a": ("https", "https://ops.s3-website-us-east-1.amazonaws.com/a"),
+    "https://notion.so.test/a": ("https", "https://notion.so.test/a"),
+    "/srv/notes/": ("folder", "/srv/notes"),
+}
+
+
+@pytest.mark.parametrize("url", PASTED)
+def test_a_pasted_url_picks_its_kind(url):
+    assert pointer("", url) == Pointer(*PASTED[url]) == pointer(*PASTED[url])
 
 
 def test_different_places_get_different_labels():
@@ -112,6 +144,13 @@ def test_different_places_get_different_labels():
         (("https", " "), "reference: .*required"),
         (("folder", "/notes\0"), "reference: expected one line"),
         (("https", "https://wiki.test/" + "a" * 2000), "at most 2,000"),
+        (("s3", "o/a.md"), "expected bucket/key"),
+        (("s3", "ops?x=1/a.md"), "expected bucket/key"),
+        (("s3", "ops/../other/a.md"), "expected bucket/key"),
+        (("notion", "https://www.notion.so/acme"), "expected a page's id"),
+        (("gdrive", "x' or name contains 'a"), "expected the id"),
+        (("gdrive", "https://drive.google.com/drive/my-drive"), "expected the id"),
+        (("", "acme/ops/a.md"), "kind: expected one of"),
         (("svn", "a"), "kind: .*github, gitlab, https, folder"),
     ],
 )

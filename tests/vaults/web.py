@@ -1,5 +1,6 @@
 """A web server on loopback whose replies a test sets."""
 
+import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -7,6 +8,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 class Site:
     def __init__(self, tls=None):
         self.routes = {}
+        # Replies for the next requests, whatever their paths. None lets one through.
+        self.upcoming = []
+        # Gives the reply to a request for any other path.
+        self.otherwise = lambda request: reply(status=404)
         self.requests = []
         self.closing = threading.Event()
         site = self
@@ -14,10 +19,14 @@ class Site:
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self):
                 site.requests.append((self.path, self.headers))
+                self.body = self.rfile.read(int(self.headers["content-length"] or 0))
+                upcoming = site.upcoming and site.upcoming.pop(0)
                 try:
-                    site.routes.get(self.path, reply(status=404))(self)
+                    (upcoming or site.routes.get(self.path) or site.otherwise(self))(self)
                 except OSError:
                     self.close_connection = True
+
+            do_POST = do_GET
 
             def log_message(self, *_):
                 pass
@@ -27,7 +36,7 @@ class Site:
             self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
         self.port = self._server.server_port
         self.host = f"127.0.0.1:{self.port}"
-        self.base = f"http://{self.host}"
+        self.base = f"{'https' if tls else 'http'}://{self.host}"
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
 
     def serve(self, path, route):
@@ -66,6 +75,10 @@ def reply(body="", status=200, content_type="text/plain", **headers):
         handler.wfile.write(body.encode() if isinstance(body, str) else body)
 
     return send
+
+
+def json_reply(value, status=200, **headers):
+    return reply(json.dumps(value), status, "application/json", **headers)
 
 
 def redirect(location):

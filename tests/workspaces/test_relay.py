@@ -8,7 +8,7 @@ import sys
 from contextlib import closing, contextmanager
 from signal import SIGKILL, SIGTERM
 
-import httpx
+import httpx2
 import pytest
 
 from hived.domain.errors import Conflict
@@ -32,7 +32,7 @@ def post(relay, token, length, entry=b"x", locks=None, box=BOX):
 
 def call(relay, method, path, token="none", **options):
     url, headers = f"{relay.url}/v1/mailboxes/{path}", {"authorization": f"Bearer {token}"}
-    return httpx.request(method, url, headers=headers, trust_env=False, verify=False, **options).status_code
+    return httpx2.request(method, url, headers=headers, trust_env=False, verify=False, **options).status_code
 
 
 def test_who_may_post(relay):
@@ -125,7 +125,7 @@ def test_a_team_shares_a_vault_from_the_command_line_and_the_relay_holds_none_of
         spellings = [base64.urlsafe_b64encode(secret[start:].encode())[:-4] for start in range(3)]
         assert not any(each in held for each in [secret.encode(), *filter(lambda s: len(s) > 7, spellings)]), secret
     with relay_process(folder, SIGTERM) as relay:
-        assert httpx.get(f"{relay}/v1/mailboxes/{state.id}", trust_env=False).json()["length"] == state.events
+        assert httpx2.get(f"{relay}/v1/mailboxes/{state.id}", trust_env=False).json()["length"] == state.events
 
 
 @pytest.mark.parametrize(("address", "advice"), [("0.0.0.0:0", "--trusted-network"), ("nowhere", "HOST:PORT")])

@@ -27,9 +27,9 @@ class VaultMethods:
         base_url: str = "",
         local: bool = False,
     ) -> Call[pb.VaultResponse]:
-        """Adds a github, gitlab, https or folder source, for the named agents or for everyone.
+        """Adds a github, gitlab, https, folder, s3, notion or gdrive source, for the named agents or for everyone.
 
-        In a workspace it is shared, unless it is `local` or a folder.
+        With an empty `kind`, a URL picks its own. In a workspace it is shared, unless it is `local` or a folder.
         """
         source = {"kind": kind, "reference": reference, "base_url": base_url}
         return Call("AddVault", {"agents": agents, "label": label, "local": local, **source})

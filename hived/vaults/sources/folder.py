@@ -4,27 +4,31 @@ Nothing outside the organisation's roots is read, and nothing hidden, even throu
 read. All file access is off the event loop.
 """
 
+import errno
 import os
+import re
 import stat
-from collections.abc import Iterator
-from contextlib import ExitStack
+import time
+from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 from threading import Event
 
-from hived.domain.masking import mask
 from hived.vaults.access import Access
-from hived.vaults.source import Copy, Document, FetchFailed, Pointer, Refused
-from hived.vaults.sources.kind import Kind, off_loop
-from hived.vaults.sources.text import MAX_FILE_CHARACTERS, clean, damage
+from hived.vaults.source import Copy, FetchFailed, Pointer, Previous, Refused, Unreadable, Withdrawn
+from hived.vaults.sources import notes
+from hived.vaults.sources.formats import Content, Format, format_of, max_bytes, off_loop
+from hived.vaults.sources.kind import Kind
+from hived.vaults.sources.notes import Note
+from hived.vaults.sources.session import Session
 
-SUFFIXES = (".md", ".markdown", ".mdx", ".txt", ".rst", ".adoc", ".org")
-MAX_NOTES = 10_000
-MAX_FOLDER_CHARACTERS = 16_000_000
-_MAX_WARNINGS = 20
+SETTLED_S = 2.0
 
 
 class Folder(Kind):
     name = "folder"
+    pasted = re.compile("/")
+    takes_base_url = False
     timeout_s = 60
 
     def locate(self, reference: str, base_url: str, access: Access) -> Pointer:
@@ -37,12 +41,13 @@ class Folder(Kind):
     async def admit(self, pointer: Pointer, access: Access) -> None:
         await off_loop(lambda: _top(pointer, access))
 
-    async def fetch(self, pointer: Pointer, access: Access) -> Copy:
-        abandoned = Event()
+    async def fetch(self, pointer: Pointer, session: Session, previous: Previous) -> Copy:
+        listing = _Listing(session)
         try:
-            return await off_loop(lambda: _Reading(access, abandoned).copy(_top(pointer, access)))
+            await off_loop(lambda: listing.walk(_top(pointer, session.access)))
         finally:
-            abandoned.set()
+            listing.abandoned.set()
+        return await notes.read_folder(listing.notes, session, previous, listing.warnings)
 
 
 def _permitted(path: Path, access: Access) -> tuple[Path, Path] | None:
@@ -66,82 +71,70 @@ def _top(pointer: Pointer, access: Access) -> Path:
     return place[1]
 
 
-class _Reading:
-    """One pass over a folder."""
+class _Listing:
+    """One walk of a folder. It finds each note once, however many links lead to it."""
 
-    def __init__(self, access: Access, abandoned: Event) -> None:
-        self._access = access
-        self._abandoned = abandoned
-        self._seen: set[Path] = set()
-        self._warnings: list[str] = []
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self.notes: list[Note] = []
+        self.warnings: list[str] = []
+        self.abandoned = Event()
 
-    def copy(self, top: Path) -> Copy:
-        documents, grants, characters = [], set(), 0
-        for name, root, real in self._notes(top):
-            try:
-                text = clean(_read_beneath(root, real))
-            except (OSError, FetchFailed) as error:
-                self._warn(name, f"Skipped. {error.strerror if isinstance(error, OSError) else error}")
-                continue
-            if warning := damage(text):
-                self._warn(name, warning)
-            if text:
-                documents.append(Document(name, text))
-                grants.add(f"root {root}")
-                characters += len(text)
-            if len(documents) > MAX_NOTES or characters > MAX_FOLDER_CHARACTERS:
-                raise FetchFailed(
-                    f"It holds more than {MAX_NOTES:,} notes or {MAX_FOLDER_CHARACTERS:,} characters. Add a part of it."
-                )
-        if not documents:
-            raise FetchFailed(" ".join([f"It holds no readable notes ({', '.join(SUFFIXES)}).", *self._warnings[:1]]))
-        if (more := len(self._warnings) - _MAX_WARNINGS) > 0:
-            self._warnings[_MAX_WARNINGS:] = [f"And {more:,} more."]
-        return Copy(tuple(sorted(documents, key=_reading_order)), frozenset(grants), tuple(self._warnings))
-
-    def _notes(self, top: Path) -> Iterator[tuple[str, Path, Path]]:
-        """Each note once, however many links lead to it: its name, root and real path."""
-        self._seen.add(top)
-        directories = [("", top)]
+    def walk(self, top: Path) -> None:
+        seen, directories = {top}, [("", top)]
         for prefix, directory in directories:
             for entry in self._entries(prefix, directory):
-                if self._abandoned.is_set():
+                if self.abandoned.is_set():
                     return
                 is_directory = os.path.isdir(entry)  # noqa: PTH112
-                if not is_directory and not entry.name.lower().endswith(SUFFIXES):
+                if not is_directory and not notes.is_note(entry.name):
                     continue
-                name = prefix + _shown(entry.name)
-                if not (place := _permitted(entry, self._access)):
-                    self._warn(name, "Skipped. It links to something hidden or outside the allowed roots.")
-                elif place[1] not in self._seen:
-                    self._seen.add(place[1])
+                name = prefix + notes.shown(os.fsencode(entry.name).decode(errors="replace"))
+                if not (place := _permitted(entry, self._session.access)):
+                    self.warnings.append(f"{name}: Skipped. It links to something hidden or outside the allowed roots.")
+                elif place[1] not in seen:
+                    seen.add(place[1])
                     if is_directory:
                         directories.append((f"{name}/", place[1]))
                     else:
-                        yield name, *place
+                        self._add(name, *place)
 
     def _entries(self, name: str, directory: Path) -> list[Path]:
         try:
-            return sorted(entry for entry in directory.iterdir() if not entry.name.startswith("."))
+            return sorted(entry for entry in directory.iterdir() if not notes.is_hidden(entry.name))
         except OSError as error:
-            self._warn(name or ".", f"Skipped. {error.strerror}")
-            return []
+            if isinstance(failure := _failure(error), Withdrawn):
+                self.warnings.append(f"{name or '.'}: Skipped. {failure}")
+                return []
+            raise failure from None
 
-    def _warn(self, name: str, warning: str) -> None:
-        self._warnings.append(f"{name}: {warning}")
+    def _add(self, name: str, root: Path, real: Path) -> None:
+        file_format, version, size = format_of(name), "", 0
+        with suppress(OSError):  # Reading it will fail too, and say why.
+            status = real.stat()
+            size = status.st_size
+            # Timestamps are coarse, so a file that has just changed could change again and keep the same ones.
+            if time.time() - status.st_ctime > SETTLED_S:
+                version = f"{status.st_ino} {size} {status.st_mtime_ns} {status.st_ctime_ns}"
+        self._session.grants.add(f"root {root}")
+        self.notes.append(Note(name, version, file_format, size, partial(_read, root, real, file_format)))
+        notes.check_count(len(self.notes))
 
 
-def _reading_order(document: Document) -> tuple[int, str]:
-    # A context without a vault_budget shows only the start, and the notes at the top say most about a library.
-    return document.path.count("/"), document.path
+async def _read(root: Path, real: Path, file_format: Format) -> Content:
+    try:
+        return Content(await off_loop(lambda: _read_beneath(root, real, max_bytes(file_format))), file_format)
+    except OSError as error:
+        raise _failure(error) from None
 
 
-def _shown(file_name: str) -> str:
-    masked, _ = mask(" ".join(os.fsencode(file_name).decode(errors="replace").split()))
-    return masked
+def _failure(error: OSError) -> FetchFailed:
+    """A failing disk or mount leaves the earlier text in use, where a missing or closed file does not."""
+    is_gone = error.errno in (errno.ENOENT, errno.EACCES, errno.EPERM, errno.ELOOP, errno.ENOTDIR, errno.ENXIO)
+    return (Withdrawn if is_gone else FetchFailed)(f"{error.strerror}.")
 
 
-def _read_beneath(root: Path, real: Path) -> str:
+def _read_beneath(root: Path, real: Path, limit: int) -> bytes:
     """Opens one name at a time and follows no link, so a link swapped in since the check fails the read."""
     with ExitStack() as opened:
         descriptor = None
@@ -151,6 +144,6 @@ def _read_beneath(root: Path, real: Path) -> str:
             opened.callback(os.close, descriptor)
         assert descriptor is not None
         if not stat.S_ISREG(os.fstat(descriptor).st_mode):
-            raise FetchFailed("It is not a regular file.")
-        with open(descriptor, encoding="utf-8", errors="replace", closefd=False) as file:
-            return file.read(MAX_FILE_CHARACTERS + 1)
+            raise Unreadable("It is not a regular file.")
+        with open(descriptor, "rb", closefd=False) as file:
+            return file.read(min(os.fstat(descriptor).st_size, limit) + 1)

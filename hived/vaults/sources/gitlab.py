@@ -1,12 +1,13 @@
 """A file on GitLab, hosted or self-managed, read through the repository files API."""
 
 import re
+from dataclasses import replace
 from urllib.parse import quote
 
 import httpx2
 
-from hived.vaults.sources.download import Request
 from hived.vaults.sources.repository import File, RepositoryKind
+from hived.vaults.sources.session import Request, Session
 
 _PAGE = re.compile(r"/(?P<project>.+?)/-/(?:blob|raw|blame|edit)/(?P<branch>[^/]+)/(?P<path>.+)")
 
@@ -14,6 +15,7 @@ _PAGE = re.compile(r"/(?P<project>.+?)/-/(?:blob|raw|blame|edit)/(?P<branch>[^/]
 class GitLab(RepositoryKind):
     name = "gitlab"
     hosted = "https://gitlab.com"
+    pasted = re.compile(r"(https://(www\.)?)?gitlab\.com/|https?://.+/-/(blob|raw|blame|edit)/")
     aliases = ("https://www.gitlab.com",)
     api_path = "/api/v4"
     reference_form = re.compile(r"(?P<project>[^:]+):(?P<rest>.+)")
@@ -27,4 +29,7 @@ class GitLab(RepositoryKind):
         # The project and the path are each one segment, so their slashes are escaped.
         project, path = quote(file.project, safe=""), quote(file.path, safe="")
         url = f"{site}{self.api_path}/projects/{project}/repository/files/{path}/raw"
-        return Request(httpx2.URL(url, params={"ref": file.branch or "HEAD"}))
+        return Request(httpx2.URL(url, params={"ref": file.branch or "HEAD"}), file_name=file.path)
+
+    async def lfs_request(self, request: Request, session: Session) -> Request:
+        return replace(request, url=request.url.copy_set_param("lfs", "true"))

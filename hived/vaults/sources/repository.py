@@ -8,11 +8,13 @@ from typing import ClassVar
 import httpx2
 
 from hived.domain.errors import InvalidArgument
-from hived.vaults.access import Access
-from hived.vaults.source import FetchFailed, Pointer
-from hived.vaults.sources.download import Page, Request
+from hived.vaults.access import Access, Endpoint, endpoint_of
+from hived.vaults.source import Pointer, Withdrawn
 from hived.vaults.sources.kind import WebKind
-from hived.vaults.sources.urls import parse_url, without_scheme
+from hived.vaults.sources.replies import Reply
+from hived.vaults.sources.session import Request, Session
+from hived.vaults.sources.text import LFS_POINTER
+from hived.vaults.sources.urls import origin_url, parse_url, server_url, without_scheme
 
 # An @ that starts a name belongs to the path, as in packages/@scope/README.md. Any other is written %40.
 _BRANCH_MARK = re.compile(r"(?<=[^/])@")
@@ -37,7 +39,6 @@ class File:
 
 
 class RepositoryKind(WebKind):
-    takes_base_url = True
     hosted: ClassVar[str]
     # Other addresses of the hosted service.
     aliases: ClassVar[tuple[str, ...]]
@@ -55,9 +56,12 @@ class RepositoryKind(WebKind):
     def request(self, site: str, file: File) -> Request:
         """The API call for a file's bytes."""
 
+    @abstractmethod
+    async def lfs_request(self, request: Request, session: Session) -> Request:
+        """The call for the bytes of a file for which `request` gave a Git LFS pointer."""
+
     def locate(self, reference: str, base_url: str, access: Access) -> Pointer:
-        site = base_url and str(parse_url(base_url, "base_url").copy_with(query=None))
-        site = site.rstrip("/").removesuffix(self.api_path)
+        site = server_url(base_url).removesuffix(self.api_path)
         if reference.startswith(without_scheme(self.hosted) + "/"):
             reference = f"https://{reference}"
         if "://" in reference:
@@ -77,10 +81,17 @@ class RepositoryKind(WebKind):
     def requests(self, pointer: Pointer) -> list[Request]:
         return [self.request(pointer.base_url or self.hosted, f) for f in self._file(pointer.reference).readings()]
 
-    def read(self, page: Page) -> str:
-        if page.media_type == "text/html":
-            raise FetchFailed("The server sent a web page, such as a sign-in form, and not the file. Check base_url.")
-        return page.text
+    def token_hosts(self, pointer: Pointer) -> list[Endpoint]:
+        # Operators know github.com, though its API is on another host.
+        return [*super().token_hosts(pointer), endpoint_of(httpx2.URL(pointer.base_url or self.hosted))]
+
+    async def download(self, request: Request, session: Session) -> Reply:
+        reply = await super().download(request, session)
+        if reply.body.startswith(LFS_POINTER.encode()):
+            reply = await super().download(await self.lfs_request(request, session), session)
+        if reply.media_type == "text/html":
+            raise Withdrawn("The server sent a web page, such as a sign-in form, and not the file. Check base_url.")
+        return reply
 
     def _file(self, reference: str) -> File:
         if not (match := self.reference_form.fullmatch(reference)):
@@ -89,8 +100,7 @@ class RepositoryKind(WebKind):
         return File(match["project"], path.replace("%40", "@"), *branch)
 
     def _pasted(self, url: httpx2.URL, site: str) -> tuple[str, File]:
-        origin = f"{url.scheme}://{url.netloc.decode('ascii')}"
-        site = site or origin
+        site = site or origin_url(url)
         if not str(url).startswith(site + "/"):
             raise InvalidArgument("base_url: the reference is a URL on another site. Leave base_url out.")
         if not (match := self.browsed(url.host, url.path.removeprefix(httpx2.URL(site).path.rstrip("/")))):

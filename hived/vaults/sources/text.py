@@ -3,10 +3,11 @@
 import re
 
 from hived.domain.masking import mask
-from hived.vaults.source import FetchFailed
+from hived.vaults.source import Unreadable, Withdrawn
 
 MAX_FILE_CHARACTERS = 4_000_000
 TOO_LARGE = f"It is longer than {MAX_FILE_CHARACTERS:,} characters. Split it into smaller files."
+LFS_POINTER = "version https://git-lfs.github.com/spec/"
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufeff]")
 _UNDECODED = "\N{REPLACEMENT CHARACTER}"
@@ -15,9 +16,11 @@ _UNDECODED = "\N{REPLACEMENT CHARACTER}"
 def clean(text: str) -> str:
     """Every kind of line break becomes a newline, so that later steps need know only that one."""
     if len(text) > MAX_FILE_CHARACTERS:
-        raise FetchFailed(TOO_LARGE)
+        raise Unreadable(TOO_LARGE)
+    if text.startswith(LFS_POINTER) and len(text) < 1024:
+        raise Withdrawn("It is a Git LFS pointer, not the file. In a clone, run git lfs pull and add that as a folder.")
     if "\0" in text or text.startswith("%PDF-") or text.count(_UNDECODED) > 16 + len(text) // 5:
-        raise FetchFailed("It is binary, or text in an encoding such as UTF-16. Save it as UTF-8 text.")
+        raise Unreadable("It is binary, or text in an encoding such as UTF-16. Save it as UTF-8 text.")
     masked, _ = mask(_CONTROLS.sub("", "\n".join(text.splitlines())))
     return masked.strip("\n").rstrip()
 

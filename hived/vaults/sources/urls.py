@@ -36,3 +36,13 @@ def parse_url(text: str, field: str) -> httpx2.URL:
 
 def without_scheme(url: str) -> str:
     return url.partition("://")[2]
+
+
+def origin_url(url: httpx2.URL) -> str:
+    return f"{url.scheme}://{url.netloc.decode('ascii')}"
+
+
+def server_url(base_url: str, hosted: str = "") -> str:
+    """A caller's `base_url` as it is stored. Empty for the hosted service."""
+    site = base_url and str(parse_url(base_url, "base_url").copy_with(query=None)).rstrip("/")
+    return "" if site == hosted else site

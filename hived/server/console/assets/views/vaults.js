@@ -29,7 +29,7 @@ export function vaultsView(signal) {
     return empty(
       "vaults",
       "No vaults yet",
-      "Point at a runbook on GitHub or GitLab, any HTTPS text, or a folder of notes.",
+      "Point at a runbook in GitHub, GitLab, Notion, Google Drive or S3, at any HTTPS address, or in a folder.",
     );
   }
 
