@@ -12,7 +12,7 @@ from hived.vaults.source import Document
 
 _MAX_HEADING_CHARACTERS = 80
 
-_FRONT_MATTER = re.compile(r"---\n(?P<fields>[\w-]+:.*?)\n(?:---|\.\.\.)(?:\n|\Z)", re.DOTALL)
+_FRONT_MATTER = re.compile(r"--- *\n(?P<fields>[\w-]+:.*?)\n(?:---|\.\.\.) *(?:\n|\Z)", re.DOTALL)
 _FENCE = re.compile(r"\s*+(`{3,}+(?!.*`)|~{3,})")
 _ATX = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
 _UNDERLINE = re.compile(r" {0,3}(?:(={3,})|-{3,})\s*")

@@ -33,6 +33,10 @@ async def test_text_arrives_the_same_however_it_was_saved_or_sent(site, route):
     assert await text_of(site, route) == "café\nthé"
 
 
+async def test_colour_codes_and_no_break_spaces_do_not_reach_a_command(site):
+    assert await text_of(site, "\x1b[1;32mmake\xa0release\x1b[0m") == "make release"
+
+
 async def test_undeclared_latin_1_comes_with_a_warning(site):
     copy = await fetch(site.serve("/a", "café au lait".encode("latin-1")), access(site.host))
     assert "UTF-8" in copy.warnings[0]

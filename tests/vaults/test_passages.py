@@ -42,6 +42,11 @@ def test_passages_carry_their_trail_of_headings():
     ]
 
 
+def test_spaces_at_the_ends_of_lines_change_no_passages_place():
+    clean, padded = (list(split(Document("", note))) for note in (NOTE, NOTE.replace("\n", " \n")))
+    assert [(each.place, each.text.split()) for each in padded] == [(each.place, each.text.split()) for each in clean]
+
+
 def test_a_long_section_is_cut_between_lines_with_nothing_repeated_and_no_indent_lost():
     lines = [f"    step_{number}: run the migration" for number in range(100)]
     texts = [passage.text for passage in split(Document("", "\n".join(lines)))]

@@ -9,7 +9,8 @@ MAX_FILE_CHARACTERS = 4_000_000
 TOO_LARGE = f"It is longer than {MAX_FILE_CHARACTERS:,} characters. Split it into smaller files."
 LFS_POINTER = "version https://git-lfs.github.com/spec/"
 
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufeff]")
+# A terminal's colour codes, and characters that do not print.
+_CONTROLS = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufeff]")
 _UNDECODED = "\N{REPLACEMENT CHARACTER}"
 
 
@@ -21,7 +22,8 @@ def clean(text: str) -> str:
         raise Withdrawn("It is a Git LFS pointer, not the file. In a clone, run git lfs pull and add that as a folder.")
     if "\0" in text or text.startswith("%PDF-") or text.count(_UNDECODED) > 16 + len(text) // 5:
         raise Unreadable("It is binary, or text in an encoding such as UTF-16. Save it as UTF-8 text.")
-    masked, _ = mask(_CONTROLS.sub("", "\n".join(text.splitlines())))
+    # Word processors put no-break spaces into commands, where a shell would not take them for spaces.
+    masked, _ = mask(_CONTROLS.sub("", "\n".join(text.splitlines())).replace("\N{NO-BREAK SPACE}", " "))
     return masked.strip("\n").rstrip()
 
 
