@@ -22,7 +22,7 @@ from hived.workspaces import crypto, letters
 from hived.workspaces.events import ListChange
 from hived.workspaces.letters import Letter
 from hived.workspaces.membership import Membership, Reading
-from hived.workspaces.records import Sharing, standing
+from hived.workspaces.records import Sharing, stored_state
 from hived.workspaces.relay import Mailbox
 
 POLL_S = 5.0
@@ -122,7 +122,7 @@ class Link:
 
     async def _pull(self) -> Seen:
         while True:
-            before, outbox = await self._store.read(lambda sql: standing(sql, self._org))
+            before, outbox = await self._store.read(lambda sql: stored_state(sql, self._org))
             access = await self._vaults.access(self._org)
             mailbox = Mailbox(before.relay, before.history.id, access)
             if before.state == "removed":

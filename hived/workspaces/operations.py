@@ -21,7 +21,7 @@ from hived.workspaces.invitation import Invitation
 from hived.workspaces.letters import Letter
 from hived.workspaces.link import Link, Seen, check_whole
 from hived.workspaces.membership import Membership
-from hived.workspaces.records import Sharing, check_free, standing
+from hived.workspaces.records import Sharing, check_free, stored_state
 from hived.workspaces.relay import Mailbox, relay_url
 
 INVITE_TTL = 7 * DAY
@@ -64,7 +64,7 @@ class Workspaces:
             link.close()
 
     async def view(self, org: str) -> View:
-        membership, outbox = await self._store.read(lambda sql: standing(sql, org))
+        membership, outbox = await self._store.read(lambda sql: stored_state(sql, org))
         link = self._link(org)
         return View(membership, len(outbox), link.sync_time, link.error, self._clock())
 
@@ -191,8 +191,8 @@ def _check_rank(caller: Key, role: str) -> None:
 
 def _check_admin(me: Membership) -> None:
     if me.state != "member" or not me.holds("admin"):
-        standing = f"its role is {me.role}" if me.state == "member" else f"its state is {me.state}"
-        raise PermissionDenied(f"The organisation must be an admin or owner of the workspace, and {standing}.")
+        actual = f"its role is {me.role}" if me.state == "member" else f"its state is {me.state}"
+        raise PermissionDenied(f"The organisation must be an admin or owner of the workspace, and {actual}.")
 
 
 def _find(me: Membership, member: str) -> str:

@@ -32,15 +32,15 @@ class _Queued(Model):
     change: ListChange = Field(discriminator="type")
 
 
-class Standing(NamedTuple):
+class StoredState(NamedTuple):
     membership: Membership
     outbox: list[ListChange]
 
 
-def standing(sql: Sql, org: str) -> Standing:
+def stored_state(sql: Sql, org: str) -> StoredState:
     if not (membership := _membership(sql, org)):
         raise NotFound("The organisation is in no workspace. Create one, or join one with an invite.")
-    return Standing(membership, _outbox(sql, org))
+    return StoredState(membership, _outbox(sql, org))
 
 
 def check_free(sql: Sql, org: str) -> None:

@@ -1,7 +1,7 @@
 """What the tests of workspaces ask of a member."""
 
 from hived.workspaces import events
-from hived.workspaces.records import standing
+from hived.workspaces.records import stored_state
 from tests.daemons import wait_until
 
 
@@ -40,7 +40,7 @@ def agreed(*orgs):
 def secrets_of(org):
     """Its membership, as its own operator could read it from the store."""
     daemon = org.daemon
-    query = lambda sql: standing(sql, sql.rows("SELECT id FROM orgs WHERE name = ?", org.name)[0][0])  # noqa: E731
+    query = lambda sql: stored_state(sql, sql.rows("SELECT id FROM orgs WHERE name = ?", org.name)[0][0])  # noqa: E731
     return daemon.run(daemon.owner.store.read(query)).membership
 
 

@@ -29,6 +29,14 @@ def test_a_vault_added_once_reaches_every_daemon_and_each_fetches_it(ann, bob, c
     assert members == [("ann", "owner"), ("bob", "contributor"), ("cy", "viewer")]
 
 
+@pytest.mark.parametrize(("kind", "reference"), [("s3", "ops/a/"), ("notion", "ab" * 16), ("gdrive", "a-folders-id")])
+def test_a_source_that_needs_a_credential_is_shared_and_each_member_needs_its_own(ann, bob, site, kind, reference):
+    added = ann.client.add_vault(kind, reference, base_url=site.base, label="a").vault
+    assert agreed(ann, bob) == ["a"]
+    received = bob.client.preview_vault(added.id).vault
+    assert (received.kind, received.base_url, received.status) == (kind, site.base, "unavailable")
+
+
 def test_concurrent_changes_end_in_one_list_in_one_order(ann, bob, orgs, site, relay):
     cy = enrol(ann, orgs[2], "admin", "cy")
     doomed = add(ann, site, "doomed")
