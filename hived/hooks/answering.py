@@ -47,6 +47,7 @@ class Answer:
                 # Cursor takes no context with a prompt, so the answer goes with the next tool call's result.
                 conversation.defer(_clipped(text_of(event.get("prompt"))))
             case "prompt":
+                conversation.is_in_turn = True
                 self._recall([_clipped(text_of(event.get("prompt")))], may_open=True)
             case "result":
                 prompt = conversation.take_deferred()
@@ -58,6 +59,9 @@ class Answer:
                 conversation.lose_context()
                 self._learn()
             case "stop":
+                conversation.is_in_turn = False
+                self._learn()
+            case "end" if conversation.is_in_turn:
                 self._learn()
 
     def _about_failure(self) -> str:
@@ -74,8 +78,9 @@ class Answer:
         """The handoff and standing rules come with a prompt if the start's hook could not give them."""
         conversation, given = self.conversation, self.conversation.given()
         opens = may_open and OPENING not in given
-        calls = [("/v1/handoffs:resume", {"budget": OPENING_BUDGET, "rulesBudget": RULES_BUDGET})] if opens else []
-        recall: dict[str, Any] = {"budget": RECALL_BUDGET, "includeShared": True}
+        opening: dict[str, Any] = {"budget": OPENING_BUDGET, "rulesBudget": RULES_BUDGET}
+        recall = {"budget": RECALL_BUDGET, "includeShared": True}
+        calls = [("/v1/handoffs:resume", opening)] if opens else []
         calls += [("/v1/recall", {"q": question, **recall}) for question in questions if question.strip()]
         if not calls:
             return

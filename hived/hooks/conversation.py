@@ -46,6 +46,18 @@ class Conversation:
     def has_lost_context(self) -> bool:
         return (self._folder / "compacted").exists()
 
+    @property
+    def is_in_turn(self) -> bool:
+        """Whether a prompt has come since the last stop. No stop follows a turn that the user interrupts."""
+        return (self._folder / "turn").exists()
+
+    @is_in_turn.setter
+    def is_in_turn(self, value: bool) -> None:
+        if value:
+            (self._folder / "turn").touch()
+        else:
+            (self._folder / "turn").unlink(missing_ok=True)
+
     def record(self, messages: list[dict[str, Any]]) -> None:
         if messages:
             state.append(self.journal, [json.dumps(message) for message in messages])

@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from hived.domain.errors import HivedError, InvalidArgument
+from hived.domain.errors import HivedError, InvalidArgument, PermissionDenied
 from hived.files.transcript import read_transcript
 from hived.hooks import backlog, outcomes, state
 from hived.hooks.rest import Rest, variables_of
@@ -27,19 +27,20 @@ def send_backlog(tool: str) -> None:
         fcntl.flock(lock, fcntl.LOCK_EX)
         _erase_old_files()
         jobs = {file: state.load(file) for file in backlog.waiting(variables)}
+        daemon = Rest(variables, _TIMEOUT_S)
         # One ingest of a log does all that its earlier jobs asked for.
         for log, latest in {job.get("log"): job for job in jobs.values()}.items():
             try:
                 if log:
-                    _ingest(Rest(variables, _TIMEOUT_S), latest)
+                    _ingest(daemon, latest)
                     outcomes.succeeded(tool)
             except FileNotFoundError:
                 pass  # A conversation in which nothing was said has no log.
-            except (InvalidArgument, OSError) as refusal:
+            except (InvalidArgument, PermissionDenied, OSError) as refusal:
                 outcomes.failed(tool, f"Nothing was learned from {log}: {refusal}")
             except HivedError as failure:
                 outcomes.failed(tool, str(failure))
-                return
+                continue
             for file, job in jobs.items():
                 if job.get("log") == log:
                     file.unlink()

@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from hived.domain.errors import HivedError, InvalidArgument, Unauthenticated, Unavailable
+from hived.domain.errors import HivedError, InvalidArgument, PermissionDenied, Unauthenticated, Unavailable
 from hived.hooks import state
 from hived.local_daemon import LocalDaemon, is_loopback, same_address
 
 _ADDRESS = ("HIVED_URL", "HIVED_GRPC", "HIVED_DATA_DIR")
 _VARIABLES = (*_ADDRESS, "HIVED_API_KEY", "HIVED_CA_FILE", "HIVED_USER")
-_REFUSALS = {400: InvalidArgument, 413: InvalidArgument, 401: Unauthenticated}
+_REFUSALS = {400: InvalidArgument, 401: Unauthenticated, 403: PermissionDenied, 413: InvalidArgument}
 
 Variables = dict[str, str]
 

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 Event = dict[str, Any]
 # What an event means to hived. A `result` is a tool call that may have failed, and a `step` is only recorded.
-Moment = Literal["start", "prompt", "result", "step", "compact", "stop"]
+Moment = Literal["start", "prompt", "result", "step", "compact", "stop", "end"]
 
 ERROR_LINE = (
     r"(?m)^(?:\S+: ){0,3}(?:error|Error|ERROR|fatal|FATAL|panic|FAIL(?:ED)?|Traceback|npm (?:ERR!|error))\b.*"
@@ -91,8 +91,7 @@ _CLAUDE_AND_CODEX: dict[str, Moment] = {
     "UserPromptSubmit": "prompt",
     "PreCompact": "compact",
     "Stop": "stop",
-    # Stop does not come after a turn that the user interrupted.
-    "SessionEnd": "stop",
+    "SessionEnd": "end",
 }
 
 TOOLS = {
@@ -145,7 +144,7 @@ TOOLS = {
             "AfterTool": "result",
             "PreCompress": "compact",
             "AfterAgent": "stop",
-            "SessionEnd": "stop",
+            "SessionEnd": "end",
         },
         {"AfterTool": "run_shell_command"},
         _gemini_failure,

@@ -119,6 +119,17 @@ def test_a_log_waits_for_a_daemon_that_is_down(shared_settings, laptop, start_da
     assert [fix.source_ref for fix in daemon.operator.client.list(kinds=["resolution"])] == [str(folder)]
 
 
+def test_an_interrupted_turn_is_learned_from_at_the_end_and_an_empty_conversation_is_not(org, laptop):
+    connect(ClaudeCode, org)
+    agent = ClaudeCode(laptop, laptop.home)
+    agent.fire("SessionEnd", reason="other")
+    assert not laptop.backlog()
+    agent.prompt(RULE)
+    agent.fire("SessionEnd", reason="other")
+    finish_learning(laptop)
+    assert [memory.session for memory in org.client.list(contains="pnpm")] == [agent.id]
+
+
 REAL_LOG = os.environ.get("REAL_CLAUDE_CODE_LOG")
 
 

@@ -19,7 +19,7 @@ from langgraph.store.base import (
 )
 
 from hived_client.adapters import langgraph_items as items
-from hived_client.adapters.memory import name_of
+from hived_client.adapters.memory import blocking, name_of
 from hived_client.client import Client
 from hived_client.errors import Conflict, NotFound
 from hived_client.v1.memory_pb2 import Memory
@@ -48,7 +48,7 @@ class HivedStore(BaseStore):
         fields: the paths whose text a query searches, where `put` names none. By default the whole value.
         ttl: LangGraph's `default_ttl`, in minutes, and `refresh_on_read`.
         """
-        self._hive = (client or Client()).with_options(fail_soft=False)
+        self._hive = blocking(client).with_options(fail_soft=False)
         self._user, self._fields, self.ttl_config = user or "", fields, ttl
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:

@@ -48,7 +48,7 @@ class AgentMemory(Generic[Context]):
         if not callable(user):
             name_of(user)
         self._user, self._options = user, options
-        client = options.get("client") or Client()
+        client = blocking(options.get("client"))
         self._recalling = client.with_options(fail_soft=True, timeout=options.get("timeout", 2), retries=1)
         self._learning = client.with_options(fail_soft=True, timeout=_LEARN_TIMEOUT_S, retries=1)
 
@@ -81,6 +81,12 @@ class AgentMemory(Generic[Context]):
             text = json.dumps([*messages], default=_as_json, ensure_ascii=False).encode(errors="replace")
             origin = {"agent": options.get("agent"), "source_ref": options.get("source_ref"), "user": user}
             self._learning.call("IngestSession", {"messages": json.loads(text, object_hook=_without_media), **origin})
+
+
+def blocking(client: Client | None) -> Client:
+    if not isinstance(client, Client | None):
+        raise TypeError("client: give a Client, also in asyncio code. An adapter calls it from a thread.")
+    return client or Client()
 
 
 def name_of(user: str | Callable[..., str | None] | None, *context: Any) -> str | None:
