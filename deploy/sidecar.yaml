@@ -36,7 +36,7 @@ spec:
             # The volume's root belongs to root. A directory below it is the daemon's own to keep private.
             - name: HIVED_DATA_DIR
               value: /data/hived
-            # By default there is a thread for each of the node's cores, whatever this container's share of them.
+            # By default there is a thread for each core of the CPU limit, and without a limit for each of the node's.
             - name: HIVED_THREADS
               value: "2"
             - name: HIVED_WORKING_SET_MIB

@@ -15,6 +15,10 @@ def default_data_dir() -> Path:
     return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "hived"
 
 
+def state_dir() -> Path:
+    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "hived"
+
+
 def local_daemon_link(grpc_port: int) -> Path:
     """A link to the data directory of this user's daemon on that port, there while it serves."""
-    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "hived" / f"port-{grpc_port}"
+    return state_dir() / f"port-{grpc_port}"

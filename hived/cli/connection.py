@@ -3,7 +3,6 @@
 A key read from a data directory goes only to the loopback address that the daemon there says it serves.
 """
 
-import json
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, fields
@@ -18,41 +17,9 @@ from hived import locations
 from hived.cli.options import Decorator, together
 from hived.cli.output import json_option
 from hived.domain.errors import Unavailable
+from hived.local_daemon import LocalDaemon as LocalDaemon
+from hived.local_daemon import dialable, is_loopback
 from hived_client import AsyncClient, Client, Unauthenticated
-from hived_client.connection import is_loopback
-
-_WILDCARDS = {"0.0.0.0": "127.0.0.1", "[::]": "[::1]"}
-
-
-@dataclass(frozen=True)
-class LocalDaemon:
-    """What a daemon on this machine has written about itself."""
-
-    data_dir: Path
-    grpc: str
-    tls_cert: str | None
-    pid: int
-
-    @classmethod
-    def read(cls, data_dir: Path) -> "LocalDaemon | None":
-        try:
-            facts = json.loads((data_dir / locations.ADDRESSES_FILE).read_bytes())
-        except (FileNotFoundError, NotADirectoryError, ValueError):
-            return None
-        return cls(data_dir, _dialable(facts["grpc"]), facts["tls_cert"], facts["pid"])
-
-    def is_running(self) -> bool:
-        """A daemon that was killed leaves its file behind, and anyone may have taken its port since."""
-        try:
-            os.kill(self.pid, 0)
-        except ProcessLookupError:
-            return False
-        except PermissionError:
-            return self.data_dir.stat().st_uid != os.getuid()
-        return True
-
-    def serves(self, address: str) -> bool:
-        return address == self.grpc or (is_loopback(self.grpc) and address == f"localhost:{_port(self.grpc)}")
 
 
 @dataclass(frozen=True)
@@ -73,44 +40,19 @@ class Target:
 
     def _client_options(self) -> dict[str, Any]:
         local = self._local_daemon()
-        address = local.grpc if local else _dialable(self.grpc or locations.DEFAULT_GRPC)
+        address = local.grpc if local else dialable(self.grpc or locations.DEFAULT_GRPC)
         options = {"address": address, "timeout": self.timeout, "tls": self.tls or None, "ca_file": self.ca_file}
         if local and local.tls_cert:
-            options |= {"ca_file": self.ca_file or local.tls_cert, "server_name": _first_name(Path(local.tls_cert))}
+            options |= {"ca_file": self.ca_file or local.tls_cert, "server_name": local.certificate_name()}
         if local and is_loopback(address) and not os.environ.get("HIVED_API_KEY"):
-            options["api_key"] = (local.data_dir / locations.OWNER_KEY_FILE).read_text()
+            options["api_key"] = local.owner_key()
         return options
 
     def _local_daemon(self) -> LocalDaemon | None:
-        link = locations.local_daemon_link(_port(self.grpc or locations.DEFAULT_GRPC))
-        for folder in [self.data_dir] if self.data_dir else [link, locations.default_data_dir()]:
-            daemon = LocalDaemon.read(folder)
-            if daemon and daemon.is_running() and (not self.grpc or daemon.serves(_dialable(self.grpc))):
-                return daemon
-        if self.data_dir and not self.grpc:
+        local = LocalDaemon.find(self.data_dir, self.grpc)
+        if local is None and self.data_dir and not self.grpc:
             raise Unavailable(f"No daemon is serving {self.data_dir}. Run `hived serve --data-dir {self.data_dir}`.")
-        return None
-
-
-def _port(address: str) -> int:
-    port = address.rpartition(":")[2]
-    return int(port) if port.isdecimal() else 0
-
-
-def _dialable(address: str) -> str:
-    """HIVED_GRPC is also what `hived serve` binds, so it may name every interface."""
-    host, colon, port = address.rpartition(":")
-    return _WILDCARDS.get(host, host) + colon + port
-
-
-def _first_name(certificate: Path) -> str | None:
-    """A certificate seldom names the loopback address that its own machine dials."""
-    from cryptography import x509
-
-    for extension in x509.load_pem_x509_certificates(certificate.read_bytes())[0].extensions:
-        if isinstance(extension.value, x509.SubjectAlternativeName):
-            return str(extension.value[0].value).replace("*", "any")
-    return None
+        return local
 
 
 _options = together(

@@ -5,11 +5,11 @@ import os
 from pathlib import Path
 from typing import Any
 
-from hived.locations import local_daemon_link
+from hived.locations import state_dir
 
 
 def path(*names: str) -> Path:
-    return local_daemon_link(0).with_name("private").joinpath(*names)
+    return state_dir().joinpath("private", *names)
 
 
 def prepare(file: Path) -> Path:

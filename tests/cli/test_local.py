@@ -45,7 +45,9 @@ def test_a_found_key_goes_only_to_the_running_daemon_on_loopback(tmp_path, monke
     monkeypatch.setattr("hived.cli.connection.Client", dict)  # Nothing is dialled.
     with subprocess.Popen([sys.executable, "-Sc", ""]) as ended:
         pid = os.getpid() if alive else ended.pid
-    (tmp_path / "addresses.json").write_text(json.dumps({"grpc": serving, "tls_cert": None, "pid": pid}))
+    (tmp_path / "addresses.json").write_text(
+        json.dumps({"grpc": serving, "url": "http://127.0.0.1:7421", "tls_cert": None, "pid": pid})
+    )
     (tmp_path / "owner.key").write_text("secret")
     local_daemon_link(7420).parent.mkdir()
     local_daemon_link(7420).symlink_to(tmp_path)
