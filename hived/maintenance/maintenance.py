@@ -91,6 +91,8 @@ class Maintenance:
         # It writes only when there is news, so that a daemon can start on a full disk.
         if await self._store.read(vectors.fingerprint) != encoder.fingerprint:
             await self._store.transact(lambda sql: vectors.adopt_model(sql, encoder.name, encoder.fingerprint))
+        elif await self._store.read(vectors.model_name) != encoder.name:  # The same model, in another place.
+            await self._store.transact(lambda sql: vectors.rename_model(sql, encoder.name))
         if not await self._store.read(vectors.may_be_stale):
             return
         stale = await self._store.read(lambda sql: vectors.count_stale(sql, self._embedder.model))

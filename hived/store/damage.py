@@ -8,7 +8,7 @@ import duckdb
 from hived.domain.errors import StartupError
 from hived.locations import OWNER_KEY_FILE
 from hived.store.directory import write_private
-from hived.store.duckdb_connections import CONFIG, CursorSql, log_of, quoted
+from hived.store.duckdb_connections import log_of, read_only
 from hived.store.journal import Journal, stored_count
 from hived.store.schema import FORMAT_VERSION, check_format
 
@@ -51,9 +51,7 @@ def checked_journal(path: Path) -> Journal:
 def verify(path: Path, *, every_block: bool = True) -> int:
     """Refuses a file that this version cannot serve, without changing it. Returns the number of its last commit."""
     try:
-        with duckdb.connect(config=CONFIG | {"temp_directory": ""}) as connection:
-            connection.execute(f"ATTACH {quoted(path)} AS store (TYPE duckdb, READ_ONLY); USE store")
-            sql = CursorSql(connection)
+        with read_only(path) as sql:
             check_format(sql, str(path))
             # A block's checksum is tested only when the block is read.
             for (table,) in sql.rows("SELECT table_name FROM duckdb_tables()") if every_block else ():

@@ -166,12 +166,20 @@ class Connections:
                 self._users.notify_all()
 
 
+@contextmanager
+def read_only(path: Path) -> Iterator[CursorSql]:
+    """A file that no daemon has open, without its journal. Nothing is written, not even to recover from a crash."""
+    with duckdb.connect(config=CONFIG | {"temp_directory": ""}) as connection:
+        connection.execute(f"ATTACH {_quoted(path)} AS store (TYPE duckdb, READ_ONLY); USE store")
+        yield CursorSql(connection)
+
+
 def attach(connection: Cursor, path: Path, name: str) -> None:
     # Small row groups keep checkpoints short. The storage version is fixed so that a newer DuckDB does not move it.
-    connection.execute(f"ATTACH {quoted(path)} AS {name} (TYPE duckdb, ROW_GROUP_SIZE 8192, STORAGE_VERSION 'v1.4.0')")
+    connection.execute(f"ATTACH {_quoted(path)} AS {name} (TYPE duckdb, ROW_GROUP_SIZE 8192, STORAGE_VERSION 'v1.4.0')")
 
 
-def quoted(path: Path) -> str:
+def _quoted(path: Path) -> str:
     return str(duckdb.ConstantExpression(str(path.absolute())))
 
 

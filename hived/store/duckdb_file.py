@@ -17,7 +17,7 @@ from hived.domain.errors import StartupError, Unavailable
 from hived.store import damage, migration
 from hived.store.database import Database, Sql
 from hived.store.directory import replace_durably
-from hived.store.duckdb_connections import CONFIG, CORRUPT, Connections, CursorSql, attach, log_of
+from hived.store.duckdb_connections import CONFIG, CORRUPT, Connections, CursorSql, attach, log_of, read_only
 from hived.store.duckdb_writing import Knowledge, WritingSql
 from hived.store.journal import store_count, stored_count, take_in
 from hived.store.schema import FORMAT_VERSION, TABLES
@@ -186,6 +186,13 @@ class DuckDbFile(Database):
             raise StartupError(f"Cannot create {self.path}. Check that its disk has space.") from error
         self._scratch.chmod(0o600)
         replace_durably(self._scratch, self.path)
+
+
+def peek_fact(path: Path, name: str) -> str:
+    """A fact about a stopped daemon's store, which is left as it is. Empty if the file is absent or cannot be read."""
+    with suppress(duckdb.Error), read_only(path) as sql:
+        return sql.fact(name)
+    return ""
 
 
 def _remove(path: Path) -> None:

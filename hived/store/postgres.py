@@ -6,6 +6,7 @@ So it sees every earlier write for them, and their change numbers commit in orde
 
 import itertools
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
@@ -29,11 +30,13 @@ _STORE_LOCK = digest("hived", "store")
 # A replica that freezes or is cut off loses its locks after this long.
 _LONGEST_PAUSE = "'20s'"
 _REWRITE_ATTEMPTS = 15
+_ROWS_TO_PLAN_BY = 300
 
 
 class _Sql(Sql):
-    def __init__(self, connection: psycopg.Connection) -> None:
+    def __init__(self, connection: psycopg.Connection, inserted: Counter[str] | None = None) -> None:
         self._cursor = psycopg.RawCursor(connection)
+        self._inserted = Counter() if inserted is None else inserted  # Rows by table, since this process started.
 
     def run(self, statement: str, *parameters: object) -> None:
         self._cursor.execute(_numbered(statement), parameters or None, prepare=None if parameters else False)
@@ -48,6 +51,18 @@ class _Sql(Sql):
             with self._cursor.copy(f"COPY {table} FROM STDIN") as copy:
                 for row in rows:
                     copy.write_row(row)
+        before = self._inserted[table]
+        self._inserted[table] += len(rows)
+        if before < _ROWS_TO_PLAN_BY <= self._inserted[table]:
+            self._analyse_if_new(table)
+
+    def _analyse_if_new(self, table: str) -> None:
+        """To a table that it takes for empty, any index that begins with `org` looks as good as the right one.
+
+        PostgreSQL would then read all of an organisation's rows for each write, until autovacuum came by.
+        """
+        if self.rows("SELECT 1 FROM pg_class WHERE oid = ?::text::regclass AND reltuples < ?", table, _ROWS_TO_PLAN_BY):
+            self.run(f"ANALYZE (SKIP_LOCKED) {table}")
 
     def scan(self, table: str, at_once: int) -> Iterator[list[Row]]:
         with self._cursor.connection.cursor("scan", binary=True) as cursor:
@@ -68,6 +83,7 @@ class Postgres(Database):
     def __init__(self, url: str) -> None:
         """Makes the tables if there are none. Refuses a store that is too new, and changes nothing in it."""
         self.conninfo = conninfo(url)
+        self._inserted: Counter[str] = Counter()
         try:
             with self._connect() as connection, connection.transaction():
                 sql = _Sql(connection)
@@ -99,7 +115,7 @@ class Postgres(Database):
     @contextmanager
     def writing(self, orgs: Collection[str] = (), *, journaled: bool = False) -> Iterator[Sql]:
         with explained(), self._pool.connection() as connection:
-            sql = _Sql(connection)
+            sql = _Sql(connection, self._inserted)
             sql.run(f"BEGIN; SET LOCAL idle_in_transaction_session_timeout = {_LONGEST_PAUSE}; {_locking(orgs)}")
             yield sql
 

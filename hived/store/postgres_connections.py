@@ -27,7 +27,7 @@ _DEFAULTS = {
     "tcp_user_timeout": "15000",
 }
 # Statistics lag behind a new organisation, and a plan made from them can read all its rows for each write. These plans
-# are for an organisation of average size, and always use an index.
+# are for no particular organisation, and always use an index.
 SET_UP = """
 SET search_path = hived; SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET jit = off;
 SET default_transaction_isolation = 'read committed'; SET lock_timeout = '30s'; SET tcp_keepalives_idle = 10;

@@ -21,6 +21,10 @@ def adopt_model(sql: Sql, name: str, its_fingerprint: str) -> None:
         sql.set_fact(fact, value)
 
 
+def rename_model(sql: Sql, name: str) -> None:
+    sql.set_fact("model", name)
+
+
 def may_be_stale(sql: Sql) -> bool:
     """Saves a start from reading every memory to find that out."""
     return bool(sql.fact("stale_vectors"))

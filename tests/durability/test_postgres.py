@@ -10,8 +10,12 @@ from pathlib import Path
 import psycopg
 import pytest
 
+from bench.damage import ORG, remember
 from bench.postgres import ORPHANS, PostgresServer
 from hived.domain import errors
+from hived.domain.accounts import Org
+from hived.domain.memory import Memory, digest
+from hived.store import accounts, memories, receipts
 from hived.store.postgres import Postgres
 from hived_client import Unavailable
 from tests.daemons import wait_until
@@ -116,3 +120,17 @@ def test_after_a_crash_in_a_compaction_erasure_is_not_promised_until_the_copy_is
             database.compact(lambda _: None)
         assert not holds_secrets(server, url)
     assert ORPHANS in (request.config.rootpath / "docs" / "guarantees.md").read_text()
+
+
+def test_a_write_in_a_new_database_reads_few_rows_without_waiting_for_autovacuum(postgres):
+    with closing(Postgres(postgres.new_database())) as database:
+        with database.writing() as sql:
+            accounts.add_org(sql, Org(ORG, ORG, 0))
+        for number in range(320):
+            remember(database, f"job {number} ran", request_id=str(number))
+        with database.writing([ORG]) as sql:
+            fetched = "SELECT sum(idx_tup_fetch + seq_tup_read) FROM pg_stat_xact_user_tables"
+            [(before,)] = sql.rows(fetched)
+            assert len(memories.in_slots(sql, ORG, [Memory("job 7 ran").slot])) == 1
+            assert len(receipts.find(sql, ORG, [digest("7")])) == 1
+            assert sql.rows(fetched)[0][0] - before < 10
