@@ -1,16 +1,13 @@
-import re
-import subprocess
-import sys
-from importlib import import_module
-from pathlib import Path
+import json
+import random
+import string
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hived.domain import masking
-from hived.domain.masking import MARKER, mask, mask_pair
-from hived.domain.token_shapes import shapes
+from hived.domain.masking import MARKER, holds_credential, mask, mask_pair
+from tests.masking import generator
 
 # Tokens are put together here, so that no scanner takes this file for a leak.
 NOISE = "a1B2c3D4e5F6g7H8i9J0" * 5
@@ -31,6 +28,11 @@ TOKENS = [
     ("api_key", "sk-ant-api03-" + NOISE[:40] + "_-" + NOISE[:40]),
     ("api_key", "sk-" + NOISE[:48]),
     ("api_key", "hf_" + NOISE[:34]),
+    ("api_key", "newco-live-" + NOISE[:32]),
+    ("api_key", "0123456789abcdef" * 2 + "-us14"),
+    ("api_key", "123456789:AA" + NOISE[:33]),
+    ("api_key", "M" + NOISE[:23] + "." + NOISE[:6] + "." + NOISE[:27]),
+    ("api_key", "pypi-" + "AgEIcHlwaS5vcmc" + NOISE[:70]),
     ("api_key", "SG." + NOISE[:22] + "." + NOISE[:43]),
 ]
 
@@ -67,6 +69,9 @@ PLACES = [
     ("ALTER USER app WITH PASSWORD '{}';", "swordfish"),
     ("<password>{}</password>", "swordfish"),
     ("The admin password is {}.", "hunter2"),
+    ("The admin password is {}.", "swordfish"),
+    ("mail.password=${{MAIL_PASSWORD:{}}}", "swordfish"),
+    ("TOKEN={} ./run", NOISE * 30),
     ("Café: set password={}.", "пароль123"),
     (f"{BEGIN}\n{{}}\n{END}\nand then", KEY_BODY),
     (f"{BEGIN}{{}}{END}", "\\n" + KEY_BODY.replace("\n", "\\n") + "\\n"),
@@ -154,18 +159,44 @@ def test_a_lone_surrogate_is_only_text():
     assert mask("\ud800 PGPASSWORD=swordfish \udc00")[0] == f"\ud800 PGPASSWORD={MARKER} \udc00"
 
 
-@pytest.mark.parametrize("plugin", re.findall(r'shapes\("(\w+)"\)', Path(masking.__file__).read_text()))
-def test_the_shapes_are_those_that_the_library_would_give(plugin):
-    module = import_module(f"detect_secrets.plugins.{plugin}")
-    [detector] = (
-        item
-        for item in vars(module).values()
-        if getattr(item, "__module__", "") == module.__name__ and isinstance(item, type)
-    )
-    literal = detector.denylist[: 1 if plugin == "aws" else None]
-    assert shapes(plugin) == [pattern.pattern for pattern in literal]
+def test_generated_secrets_are_masked():
+    tried, missed = generator.misses("secrets", each=15)
+    assert len(missed) < tried / 100, missed
 
 
-def test_masking_does_not_import_the_library():
-    code = "import sys; from hived.domain.masking import mask; mask('x'); assert 'detect_secrets' not in sys.modules"
-    subprocess.run([sys.executable, "-c", code], check=True)
+def test_no_random_password_in_a_setting_is_stored():
+    rng = random.Random(0)
+    passwords = [generator.random_password(rng, string.punctuation) for _ in range(2_000)]
+    assert [password for password in passwords if password in mask(f"DB_PASSWORD={password}")[0]] == []
+
+
+def test_text_that_only_speaks_of_secrets_is_left_alone():
+    assert [text for text in generator.forms("harmless") if mask(text)[1]] == []
+
+
+@pytest.mark.parametrize("value", [20270104, 1.5, None, True, [], {"min": 12}, 'a"b\\c', "a\nb"])
+def test_json_stays_json(value):
+    document = json.dumps({"password": value, "token": value, "user": "app"})
+    for masked in (mask(document)[0], json.loads(mask(json.dumps(document))[0])):
+        read = json.loads(masked)
+        assert read["user"] == "app"
+        assert read["password"] == (MARKER if type(value) in (int, str) else value)
+
+
+def test_a_password_is_also_masked_where_it_is_used_again():
+    assert mask("PGPASSWORD=Zq8fLw2kTp failed.\nRetyping Zq8fLw2kTp worked.")[0].count(MARKER) == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("vault/secret:db-07", False),
+        ("session-token:5e1c77ab", False),
+        ("password:reset-flow2", False),
+        ("billing-" + NOISE[:32], False),
+        ("ghp_" + NOISE[:36], True),
+        ("postgres://app:hunter2@db/x", True),
+    ],
+)
+def test_a_name_is_a_credential_only_if_it_can_be_nothing_else(name, expected):
+    assert holds_credential(name) == expected
