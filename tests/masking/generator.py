@@ -16,14 +16,16 @@ from pathlib import Path
 
 from hived.domain.masking import mask
 
+SECRETS, HARMLESS = (Path(__file__).with_name(name) for name in ("secrets.txt", "harmless.txt"))
+
 _ALPHANUMERIC = string.ascii_letters + string.digits
 _SYMBOLS = {"any": string.punctuation, "quoted": "!#$%&()*+,-./:;=?@[]^_{|}~", "word": "!%*+-._^~"}
 _WORDS = ["summer", "falcon", "orange", "harbor", "winter", "copper", "dragon", "maple", "tiger", "admin", "pepper"]
 _SLOT = re.compile("«(\\w+)»")
 
 
-def forms(name):
-    lines = (Path(__file__).parent / f"{name}.txt").read_text().splitlines()
+def forms(file):
+    lines = file.read_text(encoding="utf-8").splitlines()
     return [line.replace("⏎", "\n") for line in lines if line and not line.startswith("## ")]
 
 
@@ -60,8 +62,8 @@ def leaks(form, value):
     return any(piece in masked and piece not in form for piece in pieces)
 
 
-def misses(name, each, seed=0):
+def misses(forms, each, seed=0):
     """Tries `each` secrets in every form. Returns how many it tried, and the texts in which one was left."""
     rng = random.Random(seed)
-    cases = [(form, secret(rng, _SLOT.search(form)[1])) for form in forms(name) for _ in range(each)]
+    cases = [(form, secret(rng, _SLOT.search(form)[1])) for form in forms for _ in range(each)]
     return len(cases), [(form, value) for form, value in cases if leaks(form, value)]

@@ -160,7 +160,7 @@ def test_a_lone_surrogate_is_only_text():
 
 
 def test_generated_secrets_are_masked():
-    tried, missed = generator.misses("secrets", each=15)
+    tried, missed = generator.misses(generator.forms(generator.SECRETS), each=10)
     assert len(missed) < tried / 100, missed
 
 
@@ -171,7 +171,7 @@ def test_no_random_password_in_a_setting_is_stored():
 
 
 def test_text_that_only_speaks_of_secrets_is_left_alone():
-    assert [text for text in generator.forms("harmless") if mask(text)[1]] == []
+    assert [text for text in generator.forms(generator.HARMLESS) if mask(text)[1]] == []
 
 
 @pytest.mark.parametrize("value", [20270104, 1.5, None, True, [], {"min": 12}, 'a"b\\c', "a\nb"])

@@ -76,7 +76,7 @@ RULES = (
         rf" (?:-[a-zA-Z]*u ?|-a |--(?:[a-z]+-)?(?:user|creds|auth)[ =]){_USER}:(?!//|\d+\b(?!\S))",
     ),
     _option(r"w?l?x?freerdp\d?|cmdkey", r" /p(?:ass)?:"),
-    _option(r"schtasks", r" /[rR]?[pP] +"),
+    _option(r"schtasks|signtool", r" /[rR]?[pP] +"),
     _option(r"rdesktop|[pP]s[eE]xec|evil-winrm|racadm|smbmap", r" -p +"),
     _option(r"plink|pscp|putty|psftp", r" -pw +"),
     _option(r"snmp(?:walk|get|set|bulkwalk)", r" -[AX] +"),

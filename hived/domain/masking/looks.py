@@ -50,7 +50,7 @@ _CODE = re.compile(
 # A variable, a path or a call has one of these in it. Random symbols that fall into the same shape have none.
 _TELLING_WORD = re.compile(
     r"""(?x) [Pp]ass | PASS | pwd?\b | PWD?\b | [Ss]ecret | SECRET | [Tt]oken | TOKEN | [Kk]ey | KEY
-    | \b (?: env | ENV | get | self | this | args? | auth | cfg | cat | var | etc | run ) \b
+    | \b (?: env | ENV | get | self | this | arg[sv]? | auth | cfg | cat | var | etc | run ) \b
     | ^\W* [A-Z]{2,}_[A-Z\d_]{2,} \W*$ | \b[a-z]{3,}_[a-z]{3} | \ [a-z-] | [a-z]{3} \( (?: \) | "" | '' )
     | ^\D* \b[A-Za-z] (?=[a-z]?[aeiou]) [a-z]{4} \D*$                          # any longer word, and no digit
     | ^ (?: ~ | \.\.? )? / (?: [a-z]{3,} | Users ) / | ^ (?: ~ | \.\.? ) / \.? [a-z]{3}

@@ -115,7 +115,7 @@ _CHANGED_TO = (
     r"(?i)\b(?:(?:set|changed?|reset)(?: [\w.'-]+){0,3} password|password (?:was |is )?(?:set|changed|reset)) to +"
 )
 _LOGIN = r"\b(?:cred(?:ential)?s?|log(?:ged|s)? ?in|sign(?:ed)? in|basic auth|user ?/ ?pass|pass)\b"
-_KEY_KINDS = "api|access|licen[cs]e|encryption|signing|master|unseal|recovery|private|new|the|this|my|our"
+_KEY_KINDS = "api|access|licen[cs]e|encryption|signing|master|unseal|recovery|private|new|the|this|my|our|using|with"
 _TOKEN = rf"\b(?:token|secret|PAT|(?:{_KEY_KINDS})[ -]key)\b"
 
 RULES = (
@@ -129,5 +129,6 @@ RULES = (
     Rule("password", _CHANGED_TO, following(_is_new_password), hint="(?i)password "),
     Rule("password", r"(?:密码|パスワード)(?:是|为|は) *", following(lambda value: looks.like_password(value.text))),
     Rule("password", rf"(?i){_LOGIN}", _logins),
+    Rule("password", r"\b(?:admin|root|administrator) / ", following(lambda value: looks.made_up(value.text))),
     Rule("api_key", rf"(?i){_TOKEN}", _tokens),
 )

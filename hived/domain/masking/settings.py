@@ -14,7 +14,10 @@ _CLOSE = r"""[\\"'`\]*]*(?:: *(?:&?str|[Ss]tring|SecretStr|Optional\[str\])\??| 
 # After a colon may come the end of Markdown's emphasis, or YAML's anchor or block.
 _SIGN = r"(?::-|[:?]=|=>|==+ |=|：|:(?:\*\* | &[\w-]+ | [|>]-?\n)?)"
 _SETTER = r"\b(?:ENV|setx|setenv|set -\w*x\w*|config(?:ure)? set) +"
-_LOGIN_CALL = r"(?i:auth\w*|log_?in\w*|credentials?|connect\w*|mysqli\w*|PDO|user\w*|account|bind(?:_s)?) ?[=:]? ?[(\[]"
+_LOGIN_CALL = (
+    r"(?i:auth\w*|log_?in\w*|credentials?|connect\w*|mysqli\w*|PDO|user\w*|account|bind(?:_s)?|sequelize|store\.load)"
+    r" ?[=:]? ?[(\[]"
+)
 _SQL = r"(?i:identified (?:with \w+ )?by|(?:with|login|encrypted) password)|PASSWORD(?: FOR \S+ =)?"
 
 _ARGUMENT = re.compile(r" (?:\[?--?\w|\w*/)")
@@ -135,6 +138,7 @@ RULES = (
     _setting(r'" \{[^{}]*?default *= *', _named(plain=True, only_quoted=True)),
     # XML, with the name in a tag, an attribute or the element before.
     _setting(r"""(?:"|(?: [\w:]+="[^"<>]*")*)>([^<\n]+)</""", _element),
+    _setting(r">\s*<Value>([^<\n]+)</", _element),
     _setting(r"</(?:name|key)>\s*<(?:value|string)>([^<\n]+)</", _element, before_name=">"),
     # A browser test that fills in a field.
     _setting(r"""["'\])]+\.(?:type|fill|send_?[kK]eys)\(""", _named(plain=True, only_quoted=True)),

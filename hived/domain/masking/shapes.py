@@ -107,8 +107,15 @@ RULES = (
         hint=r"://[^\s:/]*:\S+@",
         unmistakable=True,
     ),
-    Rule("url_password", r"https?://([A-Za-z0-9]{20,}):?@\w", captured(looks.like_token)),
+    Rule("url_password", r"https?://([\w+-]{20,}):?@\w", captured(looks.like_token)),
     Rule("url_password", r"\w:([^\s:]+)@(?:tcp|unix)\(", captured(looks.given), r"@(?:tcp|unix)\(", unmistakable=True),
+    Rule("url_password", r"jdbc:oracle:\w+:\w+/([^\s@]+)@", captured(looks.given), "jdbc:oracle", unmistakable=True),
+    Rule(
+        "api_key",
+        r"(?i)/(?:api|v\d)\b[^\s?]*\?(?:[^\s?]*&)?key=([\w%+/-]{20,})",
+        captured(looks.like_token),
+        "[?&]key=",
+    ),
     Rule("url_signature", r"(?i)[?&](?:sig|signature|x-(?:amz|goog)-signature)=([\w%+/=-]{16,})", captured(bool)),
     Rule(
         "authorization",
