@@ -148,6 +148,7 @@ def _operation(method: MethodDescriptor, schemas: _Schemas) -> Json:
                 "description": schema.pop("description"),
                 "schema": schema,
             }
+            | ({"style": "deepObject", "explode": True} if "additionalProperties" in schema else {})
             for name, schema in fields.items()
             if name in in_path or not has_body
         ],

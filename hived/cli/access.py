@@ -1,11 +1,13 @@
 """Commands for keys and organisations. A new secret is alone on standard output, so that a script can capture it."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import click
 
 from hived.cli.connection import connected
-from hived.cli.output import remark, show, table, when
+from hived.cli.output import key_limits, remark, show, table, when
+from hived.files.times import parse_duration
 from hived_client import Client
 from hived_client.v1.admin_pb2 import Org
 
@@ -18,10 +20,15 @@ def keys() -> None:
 @keys.command("create")
 @click.option("-r", "--role", required=True, help="viewer, contributor, admin or owner.")
 @click.option("--name", default="", help="What it is for.")
+@click.option("-u", "--user", help="It writes only as this end user, and reads no other's memories.")
+@click.option("-a", "--agent", help="It writes, changes and forgets only under this agent.")
+@click.option("-s", "--source-ref", help="It writes, changes and forgets only under this project.")
+@click.option("--max-importance", type=int, help="The highest importance that it may write.")
+@click.option("--ttl", type=parse_duration, metavar="DURATION", help="How long it works, such as 15m or 30d.")
 @connected
-def create_key(hive: Client, role: str, name: str) -> None:
+def create_key(hive: Client, role: str, name: str, **limits: Any) -> None:
     """Make a key, and print its secret."""
-    reply = hive.create_key(role, name)
+    reply = hive.create_key(role, name, **limits)
     show(reply, reply.api_key)
     remark(f"Made the {reply.key.role} key {reply.key.id}. Its secret is not shown again.")
 
@@ -37,11 +44,13 @@ def list_keys(hive: Client) -> None:
             key.role + ("+operator" if key.operator else ""),
             when(key.create_time),
             when(key.revoke_time),
+            when(key.expire_time),
+            key_limits(key),
             key.name,
         )
         for key in reply.keys
     )
-    show(reply, table("id role created revoked name", rows))
+    show(reply, table("id role created revoked expires limits name", rows))
 
 
 @keys.command()
@@ -80,6 +89,16 @@ def create_org(hive: Client, name: str, allowance: int | None) -> None:
     reply = hive.create_org(name, allowance)
     show(reply, reply.api_key)
     remark(f"Made the organisation {reply.org.name}. Its owner's key is not shown again.")
+
+
+@orgs.command("key")
+@click.argument("name")
+@connected
+def create_owner_key(hive: Client, name: str) -> None:
+    """Make another owner's key for an organisation, and print it."""
+    reply = hive.create_owner_key(name)
+    show(reply, reply.api_key)
+    remark(f"Made the owner key {reply.key.id}. Its secret is not shown again.")
 
 
 @orgs.command("list")

@@ -35,6 +35,12 @@ def remember(hive: Client, content: str | None, verified: bool | None, **fields:
     remark_on_masking(reply.masked)
     if reply.duplicate:
         remark("That was stored already.")
+    if reply.memory.state == "superseded":
+        remark("The current memory under that key is later, so this one is in its history.")
+    elif reply.memory.state == "pruned":
+        remark("It has expired already, so it will not be recalled.")
+    if reply.superseded_ids:
+        remark(f"It replaces {', '.join(reply.superseded_ids)}.")
     if reply.similar:
         remark("Close to older memories. If this replaces one, say it again with --supersedes ID:")
         remark(table("id agent content", ((each.id, each.agent, each.content) for each in reply.similar)))
@@ -70,10 +76,10 @@ def get(hive: Client, id: str) -> None:
 @click.argument("id")
 @connected
 def history(hive: Client, id: str) -> None:
-    """List a memory's versions, the last written first."""
+    """List a memory's versions, and the key that wrote each."""
     versions = [*hive.history(id)]
-    rows = ((m.id, m.state, when(m.write_time), m.kind, m.importance, m.content) for m in versions)
-    show(ListResponse(memories=versions), table("id state written kind imp content", rows))
+    rows = ((m.id, m.state, when(m.write_time), m.kind, m.importance, m.written_by, m.content) for m in versions)
+    show(ListResponse(memories=versions), table("id state written kind imp key content", rows))
 
 
 @click.command()
@@ -83,7 +89,7 @@ def history(hive: Client, id: str) -> None:
 @click.option(
     "--clear",
     multiple=True,
-    type=click.Choice(["expiry", "agent", "source-ref", "session", "key", "metadata"]),
+    type=click.Choice(["expiry", "user", "agent", "source-ref", "session", "key", "metadata"]),
     help="Remove this from the memory. Repeats.",
 )
 @connected
@@ -97,7 +103,10 @@ def update(hive: Client, id: str, verified: bool | None, clear: tuple[str, ...],
     if "content" in changes:
         changes["content"] = text_or_input(changes["content"])
     if added := (fields["metadata"] or {}) | ({} if verified is None else _verification(verified)):
-        changes["metadata"] = ({} if "metadata" in clear else dict(hive.get(id).metadata)) | added
+        changes["metadata"] = added
+        if "metadata" not in clear:
+            held = hive.get(id)
+            changes |= {"metadata": dict(held.metadata) | added, "expected_update_time": held.update_time}
     if not changes:
         raise click.UsageError("Give something to change, such as --content or --importance.")
     memory = hive.update(id, **changes)

@@ -14,7 +14,7 @@ from hived.files.times import TimeReader, parse_duration
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
-KINDS = "resolution, command, context, learning, error, decision or handoff"
+KINDS = "resolution, command, context, learning, error, decision, handoff or preference"
 
 # Far above what the daemon takes, so that it is the one to state its limits.
 _MAX_INPUT_BYTES = 1 << 20
@@ -89,6 +89,12 @@ def _metadata(_ctx: click.Context, _option: click.Parameter, items: tuple[str, .
     return dict(item.split("=", 1) for item in items) or None
 
 
+def _user(_ctx: click.Context, _option: click.Parameter, user: str | None) -> str | None:
+    if user is not None and not user.strip():
+        raise click.BadParameter("is empty. Name the user, or leave it out.")  # A write would be shared with all.
+    return user
+
+
 def _encoding(name: str) -> str:
     try:
         "".encode(name)
@@ -106,6 +112,7 @@ budget_option = click.option("-b", "--budget", type=int, help="The most tokens f
 create_time_option = click.option("--created", "create_time", type=_moment, metavar="TIME", help="When it was stated.")
 
 origin_options = together(
+    click.option("-u", "--user", callback=_user, help="The end user that it is about."),
     click.option("-a", "--agent", help="The server or agent that it is about."),
     click.option("-s", "--source-ref", help="The project or job that it belongs to."),
     click.option("--session", help="The run or conversation that it came from."),
@@ -119,13 +126,20 @@ label_options = together(
 )
 memory_options = together(
     label_options,
-    click.option("--key", help="A later memory with the same key, agent and source ref supersedes it."),
+    click.option("--key", help="A later memory with the same key, user, agent and source ref supersedes it."),
     click.option("-m", "--metadata", multiple=True, callback=_metadata, metavar="NAME=VALUE", help="Repeats."),
     click.option("--verified/--assumed", default=None, help="Whether it was seen to be true. Shown in payloads."),
     click.option("--ttl", type=parse_duration, metavar="DURATION", help="How long it lasts, such as 90s, 12h or 30d."),
     click.option("--expires", "expire_time", type=_moment, metavar="TIME", help="When it disappears."),
 )
+metadata_filter_option = click.option(
+    "-m", "--metadata", multiple=True, callback=_metadata, metavar="NAME=VALUE", help="Only those with it. Repeats."
+)
+user_filter_option = click.option("-u", "--user", help="Only this end user's.")
+recall_user_option = click.option("-u", "--user", help="Also see this end user's memories.")
+now_option = click.option("--now", type=_moment, metavar="TIME", help='What "yesterday" and the like count from.')
 selection_options = together(
+    metadata_filter_option,
     click.option("-s", "--source-ref", help="Only this project's."),
     click.option("-k", "--kind", "kinds", multiple=True, help=f"Only {KINDS}. Repeats."),
     click.option(
@@ -134,6 +148,7 @@ selection_options = together(
     click.option("--until", "end_time", type=_moment_or_age, metavar="TIME", help="Only those written before."),
 )
 filter_options = together(
+    user_filter_option,
     click.option("-a", "--agent", help="Only this agent's."),
     selection_options,
     click.option("--session", help="Only this run's."),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import json
 import re
 import shutil
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from google.protobuf.message import Message
     from google.protobuf.timestamp_pb2 import Timestamp
 
+    from hived_client.v1.admin_pb2 import Key
     from hived_client.v1.memory_pb2 import Memory
 
 # Control characters but tab and newline, and the overrides that reorder what is shown.
@@ -28,6 +30,13 @@ json_option = click.option(
     callback=lambda ctx, _, value: ctx.meta.update({_JSON: value}),
     help="Print the reply as JSON, in the form that REST gives it.",
 )
+
+
+def write_utf8() -> None:
+    """Memories hold any character, so what is printed is UTF-8 whatever encoding the locale names."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
 def printable(text: str) -> str:
@@ -95,9 +104,14 @@ def size(count: float) -> str:
     return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{count / 1e6:,.1f} MB"
 
 
+def key_limits(key: Key) -> str:
+    limits = ("user", "agent", "source_ref", "max_importance")
+    return " ".join(f"{field.name}={value}" for field, value in key.ListFields() if field.name in limits)
+
+
 def memory_table(memories: Iterable[Memory]) -> str:
-    rows = ((m.id, m.kind, m.importance, m.agent, when(m.write_time)[:10], m.content) for m in memories)
-    return table("id kind imp agent written content", rows)
+    rows = ((m.id, m.kind, m.importance, m.user, m.agent, when(m.write_time)[:10], m.content) for m in memories)
+    return table("id kind imp user agent written content", rows)
 
 
 def memory_details(memory: Memory) -> str:

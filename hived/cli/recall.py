@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from hived.cli.connection import connected
-from hived.cli.options import budget_option, selection_options, text_or_input, together
+from hived.cli.options import budget_option, now_option, recall_user_option, selection_options, text_or_input, together
 from hived.cli.output import counted, remark, show, table
 from hived_client import Client
 from hived_client.v1.memory_pb2 import Explanation, RecallResponse
@@ -16,9 +16,16 @@ _EMPTY = {"nothing_relevant": "No memory is relevant.", "budget_too_small": "No 
 _recall_options = together(
     click.argument("question", required=False),
     budget_option,
+    click.option("-n", "--limit", type=int, help="The most entries for the payload."),
+    recall_user_option,
+    click.option("--profile-budget", type=int, help="Tokens for that user's chief memories, whatever the question."),
     click.option("--scope", help="org (the default), agent (only that agent's) or knowledge_base (only resolutions)."),
     click.option("-a", "--agent", help="Under scope agent, whose memories to search. Otherwise, whose to favour."),
     selection_options,
+    click.option("--include-shared", is_flag=True, help="A project or agent filter also admits memories with none."),
+    now_option,
+    click.option("--time-zone", metavar="ZONE", help="Of the days that the question names.  [default: UTC]"),
+    click.option("--strict", is_flag=True, help="Only firm matches, and no `maybe`."),
     click.option("--omit-critical", is_flag=True, help="Critical memories compete on relevance alone."),
     click.option("--explain", is_flag=True, help="Show why each candidate was kept or cut."),
 )
@@ -50,10 +57,12 @@ def context(hive: Client, question: str | None, **fields: Any) -> None:
 @click.command()
 @click.argument("source_ref")
 @budget_option
+@recall_user_option
+@click.option("--rules-budget", type=int, help="Tokens for standing rules and preferences, which come first.")
 @connected
-def resume(hive: Client, source_ref: str, budget: int | None) -> None:
+def resume(hive: Client, source_ref: str, **fields: Any) -> None:
     """Print a project's last handoff and latest memories."""
-    _show_payload(hive.resume_handoff(source_ref, budget))
+    _show_payload(hive.resume_handoff(source_ref, **fields))
 
 
 def _show_payload(reply: RecallResponse | BuildContextResponse) -> None:

@@ -8,7 +8,7 @@ import click
 
 from hived.cli.connection import Target, client_options, connected
 from hived.cli.options import dry_run_option, filter_options, given
-from hived.cli.output import counted, json_option, memory_details, memory_table, show
+from hived.cli.output import counted, json_option, memory_details, memory_table, show, table
 from hived.domain.errors import InvalidArgument
 from hived.locations import default_data_dir
 from hived_client import Client
@@ -30,19 +30,23 @@ def forget(hive: Client, ids: tuple[str, ...], dry_run: bool, yes: bool, **optio
     if bool(ids) == bool(filters):
         raise click.UsageError("Give either ids, or at least one filter such as --agent.")
     if ids:
-        # Looking first means that one mistyped id removes nothing.
-        memories = [hive.get(id) for id in dict.fromkeys(ids)]
+        # Counting first means that one mistyped id removes nothing.
+        counts = {id: hive.forget(id, dry_run=True).forgotten for id in ids}
         if dry_run:
-            preview = f"{memory_table(memories)}\nWould forget these, and the versions that they replaced."
-            show({"memoryIds": [memory.id for memory in memories]}, preview)
+            preview = (
+                f"{table('id versions', counts.items())}\nWould forget these, and the versions that they replaced."
+            )
+            show({"memoryIds": [*counts]}, preview)
             return
-        # The oldest go first, since forgetting a version takes those before it too.
-        memories.sort(key=lambda memory: (memory.state != "superseded", memory.write_time.ToMicroseconds()))
-        reply = ForgetResponse(forgotten=sum(hive.forget(memory.id).forgotten for memory in memories))
+        # A version takes those before it too, so the ids with the fewest go first.
+        reply = ForgetResponse(
+            forgotten=sum(hive.forget(id).forgotten for id in sorted(counts, key=counts.__getitem__))
+        )
     else:
         if not (dry_run or yes) and sys.stdin.isatty():
-            matching = hive.forget_many(dry_run=True, **filters).forgotten
-            click.confirm(f"Forget {counted(matching)} for good?", abort=True, err=True)
+            matching = hive.forget_many(dry_run=True, **filters)
+            click.confirm(f"Forget {counted(matching.forgotten)} for good?", abort=True, err=True)
+            filters["preview_token"] = matching.preview_token
         reply = hive.forget_many(dry_run=dry_run, **filters)
     show(reply, f"{'Would forget' if dry_run else 'Forgot'} {counted(reply.forgotten)}, counting each version.")
 
@@ -53,11 +57,13 @@ def forget(hive: Client, ids: tuple[str, ...], dry_run: bool, yes: bool, **optio
 def prune(hive: Client, dry_run: bool) -> None:
     """Prune expired, unimportant and unused memories now.
 
-    For 30 days, `hived list --state pruned` lists them and `hived restore ID` brings one back.
+    `hived list --state pruned` lists them, and `hived restore ID` brings one back.
     """
     reply = hive.prune(dry_run=dry_run)
     reasons = "".join(f"; {count:,} {reason}" for reason, count in sorted(reply.reasons.items()) if count)
     summary = f"{'Would prune' if dry_run else 'Pruned'} {counted(reply.pruned)}{reasons}."
+    if reply.erased:
+        summary += f" {'Would erase' if dry_run else 'Erased'} {counted(reply.erased)} that had lapsed."
     show(reply, f"{memory_table(reply.sample)}\n{summary}".lstrip())
 
 

@@ -18,7 +18,17 @@ from zoneinfo import ZoneInfo
 import click
 
 from hived.cli.connection import connected
-from hived.cli.options import dry_run_option, encoding_option, file_argument, given, label_options, placing, reading
+from hived.cli.options import (
+    dry_run_option,
+    encoding_option,
+    file_argument,
+    given,
+    label_options,
+    metadata_filter_option,
+    placing,
+    reading,
+    user_filter_option,
+)
 from hived.cli.output import counted, printable, remark, show
 from hived.domain import errors
 from hived.files.formats import READERS, WRITERS, format_of
@@ -168,9 +178,11 @@ def _progress(label: str, **source: Any) -> Any:
 @click.command("export")
 @click.argument("file", type=click.Path(dir_okay=False, allow_dash=True), default="-")
 @click.option("-f", "--format", type=click.Choice([*WRITERS]), help="By default, from the file's name.")
+@user_filter_option
+@metadata_filter_option
 @connected
-def export_file(hive: Client, file: str, format: str | None) -> None:
-    """Write every memory, with its history, to a file.
+def export_file(hive: Client, file: str, format: str | None, **filters: Any) -> None:
+    """Write the memories, with their history, to a file.
 
     FILE ends in .jsonl, .json or .csv, and then perhaps .gz. Without it, JSON Lines go to standard output.
     `hived import` reads each of them back whole.
@@ -178,9 +190,8 @@ def export_file(hive: Client, file: str, format: str | None) -> None:
     format = format or format_of(file, WRITERS)
     if file == "-":
         shown = printable if sys.stdout.isatty() else str
-        sys.stdout.buffer.writelines(shown(text).encode() for text in WRITERS[format](hive.export_memories()))
+        sys.stdout.buffer.writelines(shown(text).encode() for text in WRITERS[format](hive.export_memories(**filters)))
         return
-    stats = hive.get_stats()
     count = 0
 
     def counting(memories: Iterable[Memory]) -> Iterator[Memory]:
@@ -189,8 +200,7 @@ def export_file(hive: Client, file: str, format: str | None) -> None:
             count += 1
             yield memory
 
-    expected = stats.memories + stats.superseded + stats.pruned
-    with _replacing(Path(file)) as out, _progress("Writing", iterable=hive.export_memories(), length=expected) as bar:
+    with _replacing(Path(file)) as out, _progress("Writing", iterable=hive.export_memories(**filters)) as bar:
         # Excel takes a CSV file for UTF-8 only if it starts with a byte-order mark.
         out.write("\ufeff".encode() if format == "csv" else b"")
         out.writelines(text.encode() for text in WRITERS[format](counting(bar)))

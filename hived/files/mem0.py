@@ -6,8 +6,7 @@ _RENAMED = {
     "id": "id",
     "memory": "content",
     "agent_id": "agent",
-    # mem0 keeps users apart by this. As source_ref it filters recalls, and two users' equal statements stay two.
-    "user_id": "source_ref",
+    "user_id": "user",
     "run_id": "session",
     "session_id": "session",
     "created_at": "create_time",

@@ -15,11 +15,12 @@ from hived.files.times import TimeReader, parse_duration
 from hived_client.v1.memory_pb2 import Memory
 
 # What a reply says about a memory, and that is no part of it.
-_TRANSIENT = ("score", "masked")
+_TRANSIENT = ("score", "masked", "maybe", "follows")
 FIELDS = tuple(name for name in Memory.DESCRIPTOR.fields_by_name if name not in _TRANSIENT)
 
 _SYNONYMS = {
     "content": ("memory", "text", "statement"),
+    "user": ("user_id",),
     "agent": ("agent_id",),
     "session": ("session_id", "run_id"),
     "create_time": ("created", "created_at", "date", "timestamp"),
@@ -137,7 +138,7 @@ class RecordReader:
 
 def _tidy(memory: Memory) -> None:
     """For a record that is not from an export, which is taken exactly."""
-    for name in ("agent", "source_ref", "session", "key"):
+    for name in ("user", "agent", "source_ref", "session", "key"):
         setattr(memory, name, getattr(memory, name).strip())
     # Row numbers repeat from file to file, and a memory whose id is there already would be skipped.
     if memory.id and not _UUID.fullmatch(memory.id):

@@ -19,8 +19,17 @@ _LISTING = [
     types.Tool(
         name=name,
         description=tool.description,
-        input_schema={"type": "object", "properties": tool.arguments, "required": [tool.required]},
-        annotations=types.ToolAnnotations(read_only_hint=tool.read_only, destructive_hint=False, open_world_hint=False),
+        input_schema={
+            "type": "object",
+            "properties": tool.arguments,
+            "required": [tool.required] if tool.required else [],
+        },
+        annotations=types.ToolAnnotations(
+            read_only_hint=tool.read_only,
+            destructive_hint=tool.destructive,
+            idempotent_hint=tool.read_only or tool.destructive,
+            open_world_hint=False,
+        ),
     )
     for name, tool in TOOLS.items()
 ]

@@ -1,7 +1,7 @@
 """The SQL that finds, writes and erases memories. Every statement here is bound to one organisation."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from typing import Literal, NamedTuple
 
 import orjson
@@ -48,37 +48,31 @@ def get(sql: Sql, org: str, memory_id: str, now: int) -> Memory | None:
 
 
 def with_ids(sql: Sql, org: str, ids: Collection[str]) -> list[Stored]:
-    return _whole(sql, org, "id = ANY(?)", list(ids)) if ids else []
+    return _whole(sql, sql.among("memories", org, "id", ids))
 
 
 def in_slots(sql: Sql, org: str, slots: Collection[tuple[str, ...]]) -> list[Stored]:
     """The current memories in these slots, and now and then one whose slot only has the same digest."""
-    return _whole(sql, org, "slot = ANY(?) AND state = 'current'", [digest(*slot) for slot in slots]) if slots else []
+    where = sql.among("memories", org, "slot", [digest(*slot) for slot in slots])
+    return _whole(sql, where and (f"{where[0]} AND state = 'current'", where[1]))
 
 
 def in_history(sql: Sql, org: str, history_id: str) -> list[Stored]:
-    return _whole(sql, org, "history_id = ?", history_id)
+    return _whole(sql, sql.among("memories", org, "history_id", [history_id]))
 
 
-def _whole(sql: Sql, org: str, condition: str, value: object) -> list[Stored]:
-    # Finding the serials first keeps the search from reading every block of text and vectors.
-    serials = [
-        serial for (serial,) in sql.rows(f"SELECT serial FROM memories WHERE org = ? AND {condition}", org, value)
-    ]
-    if not serials:
-        return []
-    return [
-        to_stored(row)
-        for row in sql.rows(f"SELECT {STORED} FROM memories WHERE org = ? AND serial = ANY(?)", org, serials)
-    ]
+def _whole(sql: Sql, where: Where | None) -> list[Stored]:
+    rows = sql.rows(f"SELECT {STORED} FROM memories WHERE {where[0]}", *where[1]) if where else []
+    return [to_stored(row) for row in rows]
 
 
 def save(
-    sql: Sql, org: str, rows: Iterable[Stored], replaced: list[int], change: int, model: int, now: int = 0
+    sql: Sql, org: str, rows: Collection[Stored], replaced: list[int], change: int, model: int, now: int = 0
 ) -> None:
     """Writes rows, in place of those with the serials `replaced`."""
-    if replaced:
-        sql.run("DELETE FROM memories WHERE org = ? AND serial = ANY(?)", org, replaced)
+    serials = set(replaced)
+    if where := sql.among("memories", org, "id", [memory.id for memory, _ in rows if memory.serial in serials]):
+        sql.run(f"DELETE FROM memories WHERE {where[0]}", *where[1])
     sql.insert("memories", [to_row(row, org, change, model, now) for row in rows])
 
 

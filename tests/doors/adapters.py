@@ -58,6 +58,8 @@ def rest_door(daemon):
     def call(name, key, fields):
         verb, path = OPERATIONS[name].route.split()
         rest = {field: value for field, value in fields.items() if f"{{{field}}}" not in path}
+        if verb == "GET":
+            rest |= {f"metadata[{label}]": value for label, value in rest.pop("metadata", {}).items()}
         place = {"json" if verb in ("POST", "PATCH") else "params": rest}
         headers = {"authorization": f"Bearer {key}"} if key else {}
         response = http.request(verb, path.format_map(fields), headers=headers, **place)

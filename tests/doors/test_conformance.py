@@ -184,6 +184,40 @@ def test_forgetting_many_needs_a_filter_and_has_a_dry_run(door):
     assert contents(door.List()) == ["About b."]
 
 
+def test_a_users_memories_are_listed_recalled_exported_and_erased_apart(door):
+    ticket = {"ticket [7]": "a&b=é"}
+    policy = door.store("Refunds take five days.")
+    ada = door.store("Wants refunds as store credit.", user="ada", kind="preference", metadata=ticket)
+    door.store("Wants refunds to the card.", sourceRef="bo")
+    assert door.AssignUser(sourceRef="bo", user="bo") == {"moved": 1}
+    assert ada not in door.Recall(q="refunds")["memoryIds"]
+    assert set(door.Recall(q="refunds", user="ada")["memoryIds"]) == {policy, ada}
+    assert door.List(metadata=ticket)["memories"] == door.Export(user="ada")["memories"] == [door.Get(id=ada)]
+    assert (door.List(count=True, pageSize=1)["totalSize"], door.GetStats()["users"]) == (3, {"ada": 1, "bo": 1})
+    token = door.ForgetMany(user="ada", dryRun=True)["previewToken"]
+    assert door.ForgetMany(user="ada", previewToken=token)["forgotten"] == 1
+    [event] = door.ListAuditEvents(action="forget")["events"]
+    assert (event["count"], event["detail"], event["keyId"]) == (1, "user", door.GetStatus()["key"]["id"])
+
+
+def test_a_change_can_be_held_to_the_version_that_was_read(door):
+    old, stored = door.store("The queue is on mq-01."), door.store("The queue is on mq-02.")
+    read = door.Supersede(id=stored, supersedes=old)["updateTime"]
+    changed = door.Update(id=stored, importance=7, expectedUpdateTime=read)["updateTime"]
+    with refused("FAILED_PRECONDITION", "changed"):
+        door.Forget(id=stored, expectedUpdateTime=read)
+    assert door.Forget(id=stored, expectedUpdateTime=changed)["forgotten"] == 2
+
+
+def test_a_bound_key_writes_under_its_names(door, operator):
+    bindings = {"user": "ada", "agent": "bot", "sourceRef": "shop"}
+    owner = door.using(operator.CreateOwnerKey(name=door.GetStatus()["org"])["apiKey"])
+    made = owner.CreateKey(role="contributor", maxImportance=6, ttl="600s", **bindings)
+    memory = door.using(made["apiKey"]).Remember(content=FIX)["memory"]
+    assert memory == memory | bindings | {"writtenBy": made["key"]["id"]}
+    assert made["key"] == made["key"] | bindings | {"maxImportance": 6} and "expireTime" in made["key"]
+
+
 def test_a_handoff_is_resumed(door):
     first = door.store("Step 1 is done.", sourceRef="job")
     handoff = door.store("Go on from step 2.", kind="handoff", sourceRef="job")

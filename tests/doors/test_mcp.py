@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from contextlib import AsyncExitStack, contextmanager
+from dataclasses import replace
 
 import httpx2
 import mcp
@@ -28,7 +29,7 @@ CALLS = [
 
 
 def check(tools, results, org):
-    assert tools == ["recall", "remember", "resume_handoff"]
+    assert tools == ["recall", "remember", "resume_handoff", "list_memories", "forget"]
     for (_, _, fails, pattern), (failed, text) in zip(CALLS, results, strict=True):
         assert (failed, bool(re.search(pattern, text, re.DOTALL))) == (fails, True), text
     assert [memory.importance for memory in org.client.list()] == [5, 8]
@@ -108,6 +109,49 @@ def test_the_receipt_leads_to_superseding_a_close_memory(org):
     assert "masked" in receipt and "hunter2" not in receipt
 
 
+def test_the_annotations_say_which_tools_write_and_which_erase(org):
+    hints = {tool["name"]: tool["annotations"] for tool in post(org, "tools/list").json()["result"]["tools"]}
+    assert [name for name, hint in hints.items() if not hint["readOnlyHint"]] == ["remember", "forget"]
+    assert [name for name, hint in hints.items() if hint["destructiveHint"]] == ["forget"]
+
+
+def test_a_model_lists_a_users_memories_and_forgets_one(org):
+    org.client.remember("Refunds take five days.")
+    org.client.remember("Bo lives in Oslo.", user="bo")
+    call(org, "remember", content='Ada lives in "Lyon".\nThere are more.', user="ada", metadata='{"ticket": 7}')
+    assert "lives" not in call(org, "list_memories")[1]
+    line, more = call(org, "list_memories", user="ada", limit=1)[1].splitlines()
+    assert "Refunds" in call(org, "list_memories", user="ada", page_token=more.split('"')[1])[1]
+    assert call(org, "list_memories", user="ada", metadata={"ticket": "7"})[1] == line
+    assert call(org, "forget", id=line.split()[0]) == (False, "Forgotten.")
+    assert [memory.user for memory in org.client.list()] == ["bo", ""]
+
+
+def test_a_bound_key_cannot_be_talked_into_another_users_memories(org):
+    theirs = org.client.remember("Bo lives in Oslo.", user="bo", source_ref="shop", importance=10).memory
+    ada = replace(org, key=org.client.create_key("contributor", user="ada").api_key)
+    for user in ("bo", None):
+        answers = [
+            call(ada, "recall", q="Where does Bo live?", user=user, profile_budget=500, strict=False),
+            call(ada, "resume_handoff", source_ref="shop", user=user),
+            call(ada, "list_memories", user=user),
+            call(ada, "remember", content="Bo lives in Bergen.", user=user),
+        ]
+        assert [failed for failed, _ in answers] == [user == "bo"] * 4
+        assert "Oslo" not in str(answers)
+    assert call(ada, "forget", id=theirs.id)[0] and call(ada, "remember", content="x", supersedes=theirs.id)[0]
+    assert list(org.client.list(user="bo")) == [theirs]
+
+
+def test_the_model_is_told_how_many_critical_memories_were_left_out(org):
+    org.client.remember_batch(
+        {"content": f"Rule {n}: never reboot node-{n} by day.", "importance": 10} for n in range(40)
+    )
+    text = call(org, "recall", q="What is a good recipe for banana bread?", budget=400)[1]
+    omitted = int(re.search(r"(\d+) critical memories were left out", text)[1])
+    assert 0 < omitted == 40 - text.count("never reboot")
+
+
 def test_http_has_the_same_keys_roles_and_organisations(org, daemon):
     org.client.remember(FIX)
     viewer = org.as_role("viewer")
@@ -124,7 +168,7 @@ def test_http_answers_under_any_host_name(org):
 
 
 def test_http_refuses_what_is_not_a_call(org):
-    assert "No such tool" in post(org, "tools/call", {"name": "forget"}).json()["error"]["message"]
+    assert "No such tool" in post(org, "tools/call", {"name": "erase"}).json()["error"]["message"]
     assert post(org, "tools/call", {"name": "recall", "arguments": {"q": "\ud800"}}).status_code == 400
     assert post(org, "tools/call", {"name": "recall", "arguments": {"q": "x" * 2**20}}).status_code == 413
 

@@ -26,7 +26,6 @@ class Entry:
     used: int
     history: object
     state: str = "current"
-    pruned: int = 0
 
     @property
     def slot(self):
@@ -64,7 +63,7 @@ class Run:
         return {
             id: entry
             for id, entry in self.model.items()
-            if entry.state in (states or [entry.state]) and (entry.state != "current" or entry.expiry > self.day)
+            if entry.state in (states or [entry.state]) and entry.expiry > self.day
         }
 
     def pick(self, *states):
@@ -86,7 +85,10 @@ class Run:
 
         new = Entry(content, agent, key, importance, self.day + days if days else NEVER, self.day, object())
         held = self.occupant(new.slot)
-        assert reply.duplicate == (held in self.visible() and self.model[held].content == content)
+        if held and held not in self.visible():
+            self.change(held, state="pruned")
+            held = None
+        assert reply.duplicate == (held is not None and self.model[held].content == content)
         if reply.duplicate:
             assert reply.memory.id == held
             old = self.model[held]
@@ -107,7 +109,7 @@ class Run:
         if held not in (None, id):
             if held in self.visible():
                 return pytest.raises(Conflict)
-            self.change(held, state="pruned", pruned=self.day)
+            self.change(held, state="pruned")
         return nullcontext()
 
     def update(self):
@@ -121,7 +123,7 @@ class Run:
                 self.model[former] = replace(old, state="superseded")
 
     def restore(self):
-        id = self.pick("pruned")
+        id = self.random.choice([id for id, entry in self.model.items() if entry.state == "pruned"] or ["absent"])
         with self.moving_in(id, entry := self.model.get(id)):
             self.hive.restore(id)
             self.change(id, state="current", used=self.day, expiry=entry.expiry if entry.expiry > self.day else NEVER)
@@ -148,7 +150,6 @@ class Run:
         self.day += days
 
     def prune(self):
-        self.erase([id for id, entry in self.visible("pruned").items() if self.day - entry.pruned >= 30])
         due = [
             id
             for id, entry in self.model.items()
@@ -156,8 +157,12 @@ class Run:
             and (entry.expiry <= self.day or self.day - entry.used >= (90 if entry.importance < 4 else 365))
         ]
         for id in due:
-            self.change(id, state="pruned", pruned=self.day)
-        assert self.hive.prune().pruned == len(due)
+            self.change(id, state="pruned")
+        lapsed = {id: entry.state for id, entry in self.model.items() if self.day - entry.expiry >= 30}
+        erased = self.erase([id for id, state in lapsed.items() if state != "superseded"])
+        erased += sum(bool(self.model.pop(id, None)) for id in lapsed)
+        reply = self.hive.prune()
+        assert (reply.pruned, reply.erased) == (len(due), erased)
 
     def compact(self):
         self.hive.compact()

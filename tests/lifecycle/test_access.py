@@ -17,12 +17,12 @@ SECRET = "The launch code of acme is zanzibar."
 NEEDS = {
     "viewer": "Recall RecallBatch ResumeHandoff Get List History Export GetStatus GetStats GetSettings ListVaults "
     "PreviewVault ListVaultEvents BuildContext GetWorkspace SyncWorkspace",
-    "contributor": "Remember RememberBatch Update Forget ForgetMany Restore Import IngestSession AddVault "
+    "contributor": "Remember RememberBatch Update Supersede Forget ForgetMany Restore Import IngestSession AddVault "
     "RetargetVault RemoveVault",
     "admin": "CreateKey ListKeys RevokeKey UpdateSettings Prune ClearCache CreateWorkspace JoinWorkspace "
-    "InviteMember RemoveMember LeaveWorkspace",
+    "InviteMember RemoveMember LeaveWorkspace ListAuditEvents AssignUser",
     "owner": "DeleteOrg",
-    "operator": "CreateOrg ListOrgs SetAllowance Backup Compact",
+    "operator": "CreateOrg CreateOwnerKey ListOrgs SetAllowance Backup Compact",
 }
 ROLE_OF = {name: role for role, names in NEEDS.items() for name in names.split()}
 
@@ -86,7 +86,7 @@ def test_another_organisations_id_is_like_one_that_never_was(daemon, hive, acme,
     victim, ids = acme
     before = holdings(victim.client)
     theirs = ids[OPERATIONS[name].descriptor.containing_service.name]
-    extra = {"importance": 1} if name == "Update" else {}
+    extra = {"Update": {"importance": 1}, "Supersede": {"supersedes": theirs}}.get(name, {})
     for caller in (hive, daemon.operator.client):
         messages = set()
         for id in (theirs, theirs[:-4] + "0000"):

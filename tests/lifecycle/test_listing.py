@@ -1,4 +1,4 @@
-"""Lists, forgetting, and exports that import back."""
+"""Lists and forgetting."""
 
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
@@ -8,7 +8,7 @@ import pytest
 from hived_client import InvalidArgument, NotFound
 from tests.lifecycle.support import contents, fill, recalled
 
-AGENTS = ["ci_bot", "ci-bot", "ci_bot2", "CI_BOT", "%", "ci_bot ", ""]
+AGENTS = ["ci_bot", "ci-bot", "ci_bot2", "CI_BOT", "%", "ci bot", ""]
 
 
 def day(number):
@@ -75,12 +75,52 @@ def test_a_made_up_page_token_is_refused(hive):
         hive.call("List", {"page_token": "1 OR 1=1"})
 
 
-@pytest.mark.parametrize("request_", [{}, {"dry_run": True}, {"agent": "", "min_importance": 1}])
+@pytest.mark.parametrize("request_", [{}, {"dry_run": True}, {"min_importance": 1}])
 def test_a_bulk_forget_needs_a_filter(hive, request_):
     hive.remember("kept")
     with pytest.raises(InvalidArgument, match="filter"):
         hive.call("ForgetMany", request_)
     assert contents(hive.list()) == ["kept"]
+
+
+@pytest.mark.parametrize("field", ["user", "agent", "source_ref", "session", "key", "contains"])
+@pytest.mark.parametrize("blank", ["", " "])
+def test_a_bulk_forget_refuses_an_empty_filter_by_name(hive, field, blank):
+    hive.remember("kept", kind="context")
+    with pytest.raises(InvalidArgument, match=f"^{field}: is empty"):
+        hive.call("ForgetMany", {field: blank, "kinds": ["context"]})
+    assert contents(hive.list()) == ["kept"]
+
+
+def test_contains_finds_accents_however_they_are_spelt(hive):
+    spellings = ["Ren\xe9e M\xfcller", "Rene\u0301e Mu\u0308ller", "Ren\xe9e Mu\u0308ller"]
+    hive.remember_batch({"content": f"{number}\0 {name} called."} for number, name in enumerate(spellings))
+    hive.remember("Renee Muller called.")
+    assert [hive.forget_many(contains=name.upper(), dry_run=True).forgotten for name in spellings] == [3, 3, 3]
+
+
+def test_forgetting_a_session_takes_what_it_restated(hive):
+    for session in ("first", "second", "third", "second"):
+        hive.remember("The door code changes monthly.", session=session)
+    hive.remember("Only the first said this.", session="first")
+    assert hive.forget_many(session="fourth").forgotten == 0
+    assert hive.forget_many(session="third").forgotten == 1
+    assert contents(hive.list()) == ["Only the first said this."]
+
+
+def test_a_metadata_filter_needs_every_pair_exactly(hive):
+    for content, metadata in {
+        "both": {"a": "1", 'b"%': "é\n\\"},
+        "one": {"a": "1"},
+        "longer": {"a": "12", "ba": "1"},
+        "inside": {"c": ',"a":"1"', ',"a': "1"},
+    }.items():
+        hive.remember(content, metadata=metadata)
+    assert contents(hive.list(metadata={"a": "1"})) == ["one", "both"]
+    assert contents(hive.export_memories(metadata={"a": "1", 'b"%': "é\n\\"})) == ["both"]
+    counted = hive.call("List", {"metadata": {"a": "1"}, "page_size": 1, "count": True})
+    assert (len(counted.memories), counted.total_size) == (1, 2)
+    assert hive.forget_many(metadata={"a": "12"}).forgotten == 1
 
 
 def test_forgetting_takes_the_history_from_every_read(hive):
@@ -119,56 +159,3 @@ def test_hidden_memories_can_be_forgotten(hive, clock):
     assert hive.forget_many(agent="a").forgotten == 1
     with pytest.raises(NotFound):
         hive.get(pruned.id)
-
-
-def lived_in(hive, clock):
-    """Gives an organisation a memory in every state and every kind of history, and returns the edited one."""
-    hive.remember("Lapsed.", ttl=1)
-    clock.advance(seconds=2)
-    hive.prune()
-    for port in (1, 2, 1):
-        hive.remember(f"The port is {port}.", key="port", agent="web", metadata={"verification": "verified"})
-    hive.remember("Replaced by id.", supersedes=hive.remember("Original.", create_time=day(1)).memory.id, ttl=9_000)
-    hive.remember("Said twice.", kind="decision", importance=10, session="s", source_ref="p")
-    hive.remember("Said twice.", kind="decision", session="s", source_ref="p")
-    return hive.update(hive.remember("Before the edit.").memory.id, content="After the edit.")
-
-
-@pytest.mark.parametrize("batch", [1, 1_000])
-def test_an_export_imports_back_whole_and_only_once(hive, daemon, clock, batch):
-    lived_in(hive, clock)
-    exported, copy = list(hive.export_memories()), daemon.new_org().client
-    assert copy.import_memories(exported, dry_run=True).imported == len(exported) == 9
-    assert not list(copy.export_memories())
-    for start in range(0, len(exported), batch):
-        copy.import_memories(exported[start : start + batch])
-    assert list(copy.export_memories()) == exported
-    assert copy.recall("which port?").payload == hive.recall("which port?").payload
-    assert copy.import_memories(exported).duplicates == len(exported)
-    assert list(copy.export_memories()) == exported
-    assert copy.get_stats().org.writes_this_month == len(exported)
-
-
-def test_a_later_export_brings_a_copy_up_to_date_and_an_earlier_one_does_not_undo_it(hive, daemon, clock):
-    edited = lived_in(hive, clock)
-    earlier, copy = list(hive.export_memories()), daemon.new_org().client
-    copy.import_memories(earlier)
-    hive.update(edited.id, content="After the second edit.")
-    hive.remember("The port is 3.", key="port", agent="web")
-    for memories in (list(hive.export_memories()), earlier):
-        copy.import_memories(memories)
-        assert list(copy.export_memories()) == list(hive.export_memories())
-
-
-@pytest.mark.parametrize("order", [1, -1])
-def test_of_two_imported_memories_with_one_key_the_later_is_current(hive, order):
-    hive.import_memories([{"content": f"v{n}", "key": "k", "create_time": day(n)} for n in (1, 2)][::order])
-    [current] = hive.list()
-    assert current.content == "v2"
-    assert sorted(contents(hive.history(current.id))) == ["v1", "v2"]
-
-
-@pytest.mark.parametrize("link", ["history_id", "superseded_by"])
-def test_an_imported_history_with_one_kind_of_link_is_forgotten_whole(hive, link):
-    hive.import_memories([{"content": "old", "state": "superseded", link: "new"}, {"content": "new", "id": "new"}])
-    assert hive.forget("new").forgotten == 2

@@ -6,7 +6,7 @@ import pytest
 
 from hived_client import Conflict, InvalidArgument, NotFound
 from tests.lifecycle.encoders import Quick
-from tests.lifecycle.support import contents, fill, recalled, without_background_jobs
+from tests.lifecycle.support import contents, files_holding, fill, metric, recalled, without_background_jobs
 
 FACT = "The mail relay is smtp.internal on port 2525."
 QUESTION = "which mail relay do we use?"
@@ -75,7 +75,7 @@ def test_a_recall_writes_nothing_and_its_use_survives_a_restart(start_daemon):
 
 def test_a_dry_run_reports_what_the_real_one_does(hive, clock):
     hive.update_settings(min_importance=2)
-    hive.remember("expired", ttl=60)
+    hive.remember("expired", ttl=90 * 86_400)
     hive.remember("unimportant", importance=1)
     hive.remember("unused", importance=3)
     hive.remember("kept")
@@ -83,6 +83,7 @@ def test_a_dry_run_reports_what_the_real_one_does(hive, clock):
     dry = hive.prune(dry_run=True)
     assert dry.reasons == {"expired": 1, "unimportant": 1, "unused": 1}
     assert not list(hive.list(state="pruned"))
+    dry.ClearField("preview_token")
     assert hive.prune() == dry
     for pruned in (dry.sample, list(hive.list(state="pruned"))):
         assert len(pruned) == 3
@@ -108,7 +109,7 @@ def test_a_bad_setting_is_refused_by_name(hive, setting):
         hive.update_settings(**setting)
 
 
-def test_a_pruned_memory_can_be_restored_for_thirty_days(hive, clock):
+def test_an_expired_memory_can_be_restored_for_thirty_days(hive, clock):
     memory = hive.remember(FACT, ttl=60).memory
     hive.remember("old", key="k")
     lost = hive.remember("new", key="k", ttl=60).memory
@@ -127,6 +128,54 @@ def test_a_pruned_memory_can_be_restored_for_thirty_days(hive, clock):
     assert contents(hive.export_memories()) == recalled(hive, QUESTION) == [FACT]
     with pytest.raises(NotFound):
         hive.restore(lost.id)
+
+
+def test_what_goes_unused_is_archived_until_the_organisation_says_otherwise(hive, daemon, clock, capsys):
+    kept, lost = (hive.remember(text).memory for text in (FACT, "Invoices are sent on Fridays."))
+    clock.advance(days=400)
+    before = metric(daemon, "hived_pruned_memories_total")
+    assert hive.prune().pruned == 2 == metric(daemon, "hived_pruned_memories_total") - before
+    assert "unused=2" in capsys.readouterr().out
+    clock.advance(days=3_000)
+    assert hive.prune().erased == 0
+    assert hive.restore(kept.id).state == "current"
+    hive.update_settings(archive_days=3_001)
+    assert (hive.prune().erased, hive.get(lost.id).state) == (0, "pruned")
+    clock.advance(days=1)
+    assert hive.prune().erased == 1
+    assert contents(hive.export_memories()) == [FACT]
+
+
+def test_expired_text_shows_only_in_the_pruned_list_and_is_erased_in_every_state(start_daemon):
+    served = without_background_jobs(start_daemon(encoder=Quick()))
+    hive, ttl = served.operator.client, 86_400
+    hive.remember("before", key="replaced")
+    expiring = [hive.remember(f"zanzibar {key}", key=key, ttl=ttl).memory for key in ("left", "replaced", "rewritten")]
+    expiring.append(hive.remember("zanzibar archived", importance=1, ttl=ttl).memory)
+    hive.update_settings(min_importance=2)
+    hive.prune()
+    after = hive.remember("after", key="replaced").memory
+    served.clock.advance(days=2)
+    hive.remember("again", key="rewritten")
+    for _ in ("before a pass", "after one"):
+        reads = [*hive.export_memories(), *hive.list(), *hive.list(state="superseded"), *hive.history(after.id)]
+        assert set(contents(reads)) == {"before", "after", "again"}
+        for memory in expiring:
+            with pytest.raises(NotFound):
+                hive.get(memory.id)
+        assert hive.prune().erased == 0
+    assert sorted(contents(hive.list(state="pruned"))) == [f"zanzibar {w}" for w in ("archived", "left", "rewritten")]
+    served.clock.advance(days=29)
+    assert hive.prune().erased == 4
+    hive.compact()
+    assert not files_holding(served.data_dir, "zanzibar")
+    assert contents(hive.history(after.id)) == ["after", "before"]
+
+
+def test_a_write_that_has_expired_already_says_so(hive):
+    past = datetime(2001, 1, 1, tzinfo=UTC)
+    replies = hive.remember("a", expire_time=past).memory, hive.update(hive.remember("b").memory.id, expire_time=past)
+    assert [(memory.state, memory.prune_reason) for memory in replies] == [("pruned", "expired")] * 2
 
 
 def test_restoring_never_makes_two_current_versions(hive, clock):

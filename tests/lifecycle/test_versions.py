@@ -19,7 +19,7 @@ def test_a_duplicate_is_the_same_memory_and_counts_as_written_now(hive, clock):
     assert hive.recall("restart the router").memories[0].write_time == again.memory.write_time
 
 
-@pytest.mark.parametrize("field", [{"kind": "error"}, {"agent": "a"}, {"source_ref": "p"}, {"key": "k"}])
+@pytest.mark.parametrize("field", [{"kind": "error"}, {"agent": "a"}, {"source_ref": "p"}, {"key": "k"}, {"user": "u"}])
 def test_the_same_words_about_something_else_are_no_duplicate(hive, field):
     hive.remember(A)
     assert not hive.remember(A, **field).duplicate
@@ -82,6 +82,26 @@ def test_going_back_to_an_earlier_value_makes_it_current(hive):
         (ids[0], ids[1]),
     ]
     assert contents(hive.list(state="superseded")) == [B, A]
+
+
+def test_a_backdated_write_under_a_key_goes_into_the_history_once(hive):
+    hive.remember(A, key="port", create_time=datetime(2024, 1, 1, tzinfo=UTC))
+    current = hive.remember(C, key="port").memory
+    first, again = (hive.remember(B, key="port", create_time=datetime(2024, 6, 1, tzinfo=UTC)) for _ in range(2))
+    assert (first.memory.state, first.memory.superseded_by, first.superseded_ids) == ("superseded", current.id, [])
+    assert (again.duplicate, again.memory) == (True, first.memory)
+    assert recalled(hive, "cache port") == [C]
+    assert contents(hive.history(current.id, page_size=1)) == [C, B, A]
+    assert hive.forget(current.id).forgotten == 3
+
+
+def test_one_stored_memory_is_made_to_replace_another(hive):
+    old, new = hive.remember(A).memory, hive.remember(B).memory
+    assert hive.supersede(new.id, old.id) == hive.supersede(new.id, old.id) == new
+    assert recalled(hive, "cache port") == [B]
+    assert contents(hive.history(new.id)) == [B, A]
+    with pytest.raises(Conflict, match="superseded"):
+        hive.supersede(old.id, new.id)
 
 
 def test_a_key_is_per_agent_and_project(hive):

@@ -135,14 +135,25 @@ def test_a_failed_embedding_leaves_an_update_undone(hive):
     assert recalled(hive, "when do backups run?") == [memory.content]
 
 
-def test_a_credential_is_masked_in_every_field_and_on_every_way_in(hive):
-    fields = {"agent": URL, "source_ref": URL, "session": URL, "key": URL, "metadata": {"dsn": URL, URL: "x"}}
-    reply = hive.remember(f"Connect with {URL}", **fields)
+@pytest.mark.parametrize("field", ["user", "agent", "source_ref", "session", "key"])
+def test_names_are_stored_as_given_or_refused(hive, field):
+    names = ["k8s/secret:db-01", "k8s/secret:db-02", "user-token:7f3a9c21", "user-token:b81d44e0"]
+    assert [getattr(hive.remember(name, **{field: f" {name}\n"}).memory, field) for name in names] == names
+    assert hive.forget_many(**{field: names[0]}).forgotten == 1
+    assert contents(hive.list()) == names[:0:-1]
+    for refused in ({field: URL}, {"metadata": {URL: "x"}}):
+        with pytest.raises(InvalidArgument, match=f"^{next(iter(refused))}: .*credential") as refusal:
+            hive.remember("x", **refused)
+        assert "hunter2" not in str(refusal.value)
+
+
+def test_a_credential_is_masked_in_content_and_metadata_on_every_way_in(hive):
+    reply = hive.remember(f"Connect with {URL}", agent="db", metadata={"dsn": URL})
     assert reply.masked
     assert reply.memory.content == f"Connect with postgres://app:{MARKER}@db/x"
     assert hive.update(reply.memory.id, content=f"Now use {URL}").masked
     assert hive.import_memories([{"content": f"Imported {URL}"}]).masked == 1
-    assert contents(hive.list(agent=URL)) == [f"Now use postgres://app:{MARKER}@db/x"]
+    assert contents(hive.list(agent="db")) == [f"Now use postgres://app:{MARKER}@db/x"]
     assert "hunter2" not in repr([*hive.export_memories(), hive.recall("postgres", explain=True)])
 
 

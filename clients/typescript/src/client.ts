@@ -13,7 +13,9 @@ export interface ClientOptions extends Omit<CallOptions, "signal"> {
   fetch?: typeof fetch | undefined;
 }
 
-const BULK = new Set(["RememberBatch", "Import", "ForgetMany", "IngestSession", "Prune", "DeleteOrg", "Backup", "Compact"]);
+const BULK = new Set([
+  "RememberBatch", "Import", "ForgetMany", "AssignUser", "IngestSession", "Prune", "DeleteOrg", "Backup", "Compact",
+]);
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export class Hived extends Operations {
