@@ -87,7 +87,7 @@ class MemoryService:
         return pb.ImportResponse(imported=imported, duplicates=len(drafts) - imported, masked=masked)
 
     async def update(self, caller: Key, request: pb.UpdateRequest) -> pb.Memory:
-        changes, request_id = requests.changes(request, self._clock()), _request_id(caller, request.request_id)
+        changes, request_id = requests.changes(request, self._clock(), caller), _request_id(caller, request.request_id)
         memory, masked = await self._memories.update(
             caller, _id(request.id), changes, request_id, requests.precondition(request)
         )

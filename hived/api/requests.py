@@ -122,12 +122,13 @@ def _expiry(request: pb.RememberRequest | pb.UpdateRequest | CreateKeyRequest, n
     return now + ttl
 
 
-def changes(request: pb.UpdateRequest, now: int) -> dict[str, Any]:
+def changes(request: pb.UpdateRequest, now: int, caller: Key) -> dict[str, Any]:
     present = {field.name: value for field, value in request.ListFields() if field.name in _EDITABLE}
     named = _choices("update_mask", request.update_mask.paths, _EDITABLE) or tuple(present)
     if not named:
         raise InvalidArgument("update_mask: nothing to change. Give new values, or name the fields to reset.")
-    changed = {f: present.get(f, getattr(_DEFAULTS, f)) for f in named if f not in ("ttl", "expire_time")}
+    defaults = _DEFAULTS._replace(importance=min(_DEFAULTS.importance, caller.max_importance))
+    changed = {f: present.get(f, getattr(defaults, f)) for f in named if f not in ("ttl", "expire_time")}
     if changed.get("kind") == "":
         changed["kind"] = _DEFAULTS.kind
     if "ttl" in named or "expire_time" in named:

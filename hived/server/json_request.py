@@ -17,6 +17,7 @@ from google.protobuf.message_factory import GetMessageClass
 from google.protobuf.struct_pb2 import Struct
 
 from hived.domain.errors import InvalidArgument
+from hived_client.v1.memory_pb2 import ForgetManyRequest
 
 # Protobuf parses 100 levels, and a level of a free-form object takes three.
 MAX_NESTING = 30
@@ -60,17 +61,32 @@ def from_query(request_type: type[Message], query: bytes) -> Message:
     except UnicodeError:
         raise InvalidArgument("The query string is not percent-encoded UTF-8.") from None
     fields = _fields(request_type.DESCRIPTOR)
-    members: dict[str, Any] = dict(parameters)
+    members: dict[str, Any] = {}
     for name, values in parameters.items():
-        if name in fields and not (field := fields[name][0]).is_repeated:
-            if len(values) > 1:
-                raise InvalidArgument(f"{name} is in the query string more than once. Give it one value.")
-            is_flag = field.type == FieldDescriptor.TYPE_BOOL
-            members[name] = {"true": True, "false": False}.get(values[0], values[0]) if is_flag else values[0]
+        outer, bracket, label = name.partition("[")
+        field = fields[outer][0] if outer in fields else None
+        is_pair = field is not None and _is_map(field) and label.endswith("]")
+        if field and _is_map(field) and not is_pair:
+            raise InvalidArgument(f"{outer} goes in a query string as {outer}[NAME]=VALUE.")
+        if field is None or (not is_pair and (bracket or field.is_repeated)):
+            members[name] = values
+        elif len(values) > 1:
+            raise InvalidArgument(f"{name[:64]} is in the query string more than once. Give it one value.")
+        elif is_pair:
+            members.setdefault(outer, {})[label[:-1]] = values[0]
+        elif field.type == FieldDescriptor.TYPE_BOOL:
+            members[name] = {"true": True, "false": False}.get(values[0], values[0])
+        else:
+            members[name] = values[0]
     return from_members(request_type, members)
 
 
 def from_members(request_type: type[Message], members: Any) -> Message:
+    if request_type is ForgetManyRequest and type(members) is dict:
+        # Protobuf would take these for absent filters, and so more would be forgotten than was meant.
+        for name, empty in (("kinds", []), ("metadata", {}), ("user", None)):
+            if name in members and members[name] == empty:
+                raise InvalidArgument(f"{name}: is empty. Give it a value, or leave it out.")
     try:
         return request_type(**_read_object(request_type.DESCRIPTOR, members))
     except _Wrong as wrong:
@@ -106,8 +122,12 @@ def _suggestion(descriptor: Descriptor, unknown: str) -> str:
     return f"Its fields are {', '.join(names)}" if names else "It has none"
 
 
+def _is_map(field: FieldDescriptor) -> bool:
+    return field.message_type is not None and field.message_type.GetOptions().map_entry
+
+
 def _field_reader(field: FieldDescriptor) -> Reader:
-    if field.message_type and field.message_type.GetOptions().map_entry:
+    if field.message_type and _is_map(field):
         value = _value_reader(field.message_type.fields_by_name["value"])
         return lambda pairs: _read_map(value, pairs)
     item = _value_reader(field)

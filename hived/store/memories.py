@@ -31,7 +31,7 @@ def to_memory(row: Row) -> Memory:
     return Memory._make((*row[:_METADATA], orjson.loads(row[_METADATA]), *row[_METADATA + 1 : len(Memory._fields)]))
 
 
-def to_row(stored: Stored, org: str, change: int, model: int, now: int = 0) -> Row:
+def to_row(stored: Stored, org: str, change: int, model: int, now: int) -> Row:
     """In the table's order, where the columns that format 2 added come last."""
     memory, passages = stored
     fields = (*memory[:_METADATA], orjson.dumps(memory.metadata).decode(), *memory[_METADATA + 1 : _USER])
@@ -66,9 +66,7 @@ def _whole(sql: Sql, where: Where | None) -> list[Stored]:
     return [to_stored(row) for row in rows]
 
 
-def save(
-    sql: Sql, org: str, rows: Collection[Stored], replaced: list[int], change: int, model: int, now: int = 0
-) -> None:
+def save(sql: Sql, org: str, rows: Collection[Stored], replaced: list[int], change: int, model: int, now: int) -> None:
     """Writes rows, in place of those with the serials `replaced`."""
     serials = set(replaced)
     if where := sql.among("memories", org, "id", [memory.id for memory, _ in rows if memory.serial in serials]):

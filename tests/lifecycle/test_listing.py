@@ -92,6 +92,15 @@ def test_a_bulk_forget_refuses_an_empty_filter_by_name(hive, field, blank):
     assert contents(hive.list()) == ["kept"]
 
 
+@pytest.mark.parametrize("empty", [{"kinds": []}, {"metadata": {}}, {"user": None}], ids=str)
+def test_empty_filters_that_protobuf_cannot_carry_are_refused_before_it(org, empty):
+    org.client.remember("kept", agent="a")
+    refusal = org.http("POST", "/v1/memories:forget", json={"agent": "a", **empty}).json()["error"]["message"]
+    with pytest.raises(InvalidArgument, match=refusal):
+        org.client.forget_many(agent="a", **empty)
+    assert refusal.startswith(*empty) and contents(org.client.list()) == ["kept"]
+
+
 def test_contains_finds_accents_however_they_are_spelt(hive):
     spellings = ["Ren\xe9e M\xfcller", "Rene\u0301e Mu\u0308ller", "Ren\xe9e Mu\u0308ller"]
     hive.remember_batch({"content": f"{number}\0 {name} called."} for number, name in enumerate(spellings))

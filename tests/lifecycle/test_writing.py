@@ -138,9 +138,10 @@ def test_a_failed_embedding_leaves_an_update_undone(hive):
 @pytest.mark.parametrize("field", ["user", "agent", "source_ref", "session", "key"])
 def test_names_are_stored_as_given_or_refused(hive, field):
     names = ["k8s/secret:db-01", "k8s/secret:db-02", "user-token:7f3a9c21", "user-token:b81d44e0"]
-    assert [getattr(hive.remember(name, **{field: f" {name}\n"}).memory, field) for name in names] == names
+    written = [hive.remember(str(number), **{field: f" {name}\n"}).memory for number, name in enumerate(names)]
+    assert [getattr(memory, field) for memory in written] == names
     assert hive.forget_many(**{field: names[0]}).forgotten == 1
-    assert contents(hive.list()) == names[:0:-1]
+    assert contents(hive.list()) == ["3", "2", "1"]
     for refused in ({field: URL}, {"metadata": {URL: "x"}}):
         with pytest.raises(InvalidArgument, match=f"^{next(iter(refused))}: .*credential") as refusal:
             hive.remember("x", **refused)

@@ -114,7 +114,7 @@ class MemoryMethods:
     ) -> Call[pb.ForgetResponse]:
         """Removes every memory that passes the filters, of which there must be at least one."""
         for name, value in filters.items():
-            if value in ("", [], (), {}):
+            if value in ("", [], (), {}) or (name == "user" and value is None):
                 # Protobuf sends an empty list or map as an absent one, so more would be removed than was meant.
                 raise InvalidArgument(f"{name}: is empty. Give it a value, or leave it out.")
         return Call(

@@ -36,7 +36,11 @@ export function encode(route: Route, request: object): { target: string; body: s
   }
   const query = new URLSearchParams();
   for (const [name, values] of Object.entries(JSON.parse(JSON.stringify(fields, refuseLostValues)))) {
-    for (const value of [values ?? []].flat()) query.append(name, String(value));
+    if (values && typeof values === "object" && !Array.isArray(values)) {
+      for (const [label, value] of Object.entries(values)) query.append(`${name}[${label}]`, String(value));
+    } else {
+      for (const value of [values ?? []].flat()) query.append(name, String(value));
+    }
   }
   return { target: `${path}?${query}`.replace(/\?$/, ""), body: null };
 }
