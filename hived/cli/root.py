@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from hived.cli.output import printable
+from hived.cli.output import printable, write_utf8
 from hived.domain.errors import HivedError
 
 # For each heading of the help: a command's name, and its MODULE:ATTRIBUTE in this package.
@@ -40,6 +40,7 @@ _SECTIONS = {
         "restore": "removal:restore",
         "import": "transfer:import_file",
         "export": "transfer:export_file",
+        "users": "users:users",
         "vault": "vaults:vault",
         "workspace": "workspaces:workspace",
     },
@@ -48,6 +49,7 @@ _SECTIONS = {
         "stats": "admin:stats",
         "keys": "access:keys",
         "orgs": "access:orgs",
+        "audit": "admin:audit",
         "settings": "admin:settings",
         "cache": "admin:cache",
         "backup": "admin:backup",
@@ -72,6 +74,10 @@ _EXIT_CODES = {
 
 
 class _Root(click.Group):
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        write_utf8()
+        return super().main(*args, **kwargs)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [*_COMMANDS]
 
