@@ -125,3 +125,5 @@ def test_a_credential_is_masked_and_a_value_too_large_is_refused(hive):
     with pytest.raises(InvalidArgument, match="content"):
         store.put(("n",), "k", {"text": "x" * 40_000})
     assert store.get(("n",), "k").value == {"url": "postgres://app:[MASKED]@db/shop", "n": 1}
+    store.put(deepest := ("token", "abc123XYZ789def456", *"a" * 24), "k", {"a": "b"}, index=["a"], ttl=1)
+    assert store.list_namespaces(prefix=("token",)) == [deepest]

@@ -16,6 +16,7 @@ from langgraph.store.base import (
     SearchItem,
     SearchOp,
     TTLConfig,
+    validate_op_namespace,
 )
 
 from hived_client.adapters import langgraph_items as items
@@ -54,6 +55,8 @@ class HivedStore(BaseStore):
     def batch(self, ops: Iterable[Op]) -> list[Result]:
         """As in LangGraph's own stores, a batch's reads do not see its writes, and an item's last write counts."""
         user, ops = name_of(self._user), list(ops)
+        for op in ops:
+            validate_op_namespace(op)
         results = [self._read(user, op) for op in ops]
         for put in {(op.namespace, op.key): op for op in ops if isinstance(op, PutOp)}.values():
             self._put(user, put)

@@ -35,7 +35,8 @@ def to_memory(put: PutOp, default_fields: list[str] | None) -> dict[str, Any]:
     """The content, which a query searches, is the indexed fields' text if the value fits beside it. Else it is JSON."""
     value = dict(put.value or {})
     content = json.dumps(value, ensure_ascii=False)
-    metadata = {"item": json.dumps([*put.namespace, put.key])}
+    # A label holds no dot. As a list, ["token", "a1"] would be taken for a credential and masked.
+    metadata = {"namespace": json.dumps(".".join(put.namespace)), "item": json.dumps(put.key)}
     for depth in range(len(put.namespace) + 1):
         metadata |= under(put.namespace[:depth])
     fields = default_fields if put.index is None else put.index or []
@@ -50,16 +51,14 @@ def to_memory(put: PutOp, default_fields: list[str] | None) -> dict[str, Any]:
 
 
 def to_item(memory: Memory) -> SearchItem:
-    *namespace, key = json.loads(memory.metadata["item"])
     text = memory.metadata.get("value", memory.content)
     try:
         value = json.loads(text)
     except ValueError:
         value = {"masked": text}  # Masking a credential took a quote with it. One such item must not fail a search.
     created, updated = (time.ToDatetime(UTC) for time in (memory.create_time, memory.update_time))
-    return SearchItem(
-        tuple(namespace), key, value, created, updated, memory.score if memory.HasField("score") else None
-    )
+    score = memory.score if memory.HasField("score") else None
+    return SearchItem(namespace_of(memory), json.loads(memory.metadata["item"]), value, created, updated, score)
 
 
 def oldest_first(memories: Iterable[Memory]) -> list[Memory]:
@@ -71,7 +70,7 @@ def oldest_first(memories: Iterable[Memory]) -> list[Memory]:
 
 
 def namespace_of(memory: Memory) -> Namespace:
-    return tuple(json.loads(memory.metadata["item"])[:-1])
+    return tuple(json.loads(memory.metadata["namespace"]).split("."))
 
 
 def passes(value: Any, wanted: Any) -> bool:
