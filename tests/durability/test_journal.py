@@ -8,6 +8,7 @@ import pytest
 from bench.damage import ORG, contents, crashed_store, every_row, flip_bits, new_store, remember
 from hived.domain.errors import StartupError, Unavailable
 from hived.store import accounts, backup
+from hived.store.duckdb_connections import Connections
 from hived.store.duckdb_file import DATABASE_FILE, DuckDbFile
 from hived.store.journal import Journal
 
@@ -92,6 +93,16 @@ def test_a_backup_holds_the_journal_and_opens_once_restored(original, crashed, t
         assert every_row(database) == original[1]
         remember(database, "after the restore")
     assert "after the restore" in texts(tmp_path / "restored")
+
+
+def test_a_new_memory_runs_no_statement_and_the_next_reader_sees_it(tmp_path, monkeypatch):
+    with closing(new_store(tmp_path)) as database:
+        remember(database, "the first", request_id="1")
+        with monkeypatch.context() as patch:
+            patch.delattr(Connections, "cursor")
+            second = remember(database, "the second", request_id="2")
+        assert remember(database, "the second") == remember(database, "the second", request_id="2") == second
+        assert len(every_row(database)["memories"]) == 2
 
 
 def test_the_writer_notices_a_change_to_the_organisation_and_forgets_a_failed_commit(tmp_path, monkeypatch):
