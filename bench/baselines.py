@@ -5,14 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from bench.indexes import rows_of, searcher_of
 from hived.config import Settings
 from hived.domain.clock import system_clock
 from hived.domain.memory import Memory
 from hived.embedding.encoder import load_encoder
 from hived.embedding.hub import fetch
-from hived.index.column import Array, best
-from hived.index.postings import Postings, TermLists
-from hived.index.words import terms
+from hived.index.kernel import Array, best
+from hived.index.postings import score_words, weigh
+from hived.index.words import term_codes
 from hived.payload.entries import entry
 from hived.payload.packer import Packer
 from hived.payload.passages import split
@@ -33,9 +34,15 @@ class Baselines:
         return self._asker(records, lambda question: vectors @ self._encoder.encode([question], "question")[0])
 
     def bm25(self, records: Records) -> Asker:
-        postings, rows = Postings(), np.arange(len(records))
-        postings.add(TermLists.of(terms(record["text"]) for record in records))
-        return self._asker(records, lambda question: postings.score(postings.weigh(terms(question)), rows).bm25)
+        rows = rows_of([record["text"] for record in records], np.ones((len(records), 1)))
+        searcher, mean_length = searcher_of(rows), float(rows.rows["words"].mean())
+        addresses = searcher.rows_of(range(1, len(records) + 1))
+
+        def score(question: str) -> Array:
+            words = weigh(searcher.segments, 0, np.frombuffer(term_codes(question), np.int64))
+            return score_words(words, addresses, mean_length)[0]
+
+        return self._asker(records, score)
 
     def _asker(self, records: Records, score: Callable[[str], Array]) -> Asker:
         entries = [entry(Memory(r["text"], write_time=system_clock()), *split(r["text"])[0]) for r in records]
@@ -44,8 +51,8 @@ class Baselines:
         def ask(question: str) -> tuple[list[str], int]:
             scores = score(question)
             packer: Packer[int] = Packer(self._counter, DEFAULT_BUDGET)
-            packer.offer((row, tokens[row]) for row in sorted(best(scores, 100).tolist(), key=lambda row: -scores[row]))
-            rows, _, size = packer.finish(entries.__getitem__)
+            packer.offer((row, tokens[row]) for row in best(scores, 100).tolist())
+            rows, _, size = packer.finish(lambda rows: [entries[row] for row in rows])
             return [records[row]["id"] for row in rows], size
 
         return lambda questions: list(map(ask, questions))

@@ -81,7 +81,7 @@ def main(data_dir: Path, size: int, loaded: Path | None) -> None:
         first, second = (stack.enter_context(hived_daemon(work / n, "--store", store)) for n in ("first", "second"))
         hives = [stack.enter_context(server.client()) for server in (lone, first, second)]
         empty = resident_mib(first.pid)
-        once["First recall, from a snapshot (s)"] = _seconds(lambda: hives[1].recall("warm up"))
+        once["First recall, from its saved index (s)"] = _seconds(lambda: hives[1].recall("warm up"))
         for hive in hives:
             hive.recall("warm up")
         settle(os.getpid())
@@ -102,7 +102,7 @@ def main(data_dir: Path, size: int, loaded: Path | None) -> None:
         (cold := work / "cold").mkdir()
         shutil.copy(work / "lone" / OWNER_KEY_FILE, cold)
         with hived_daemon(cold, "--store", store) as server, server.client() as hive:
-            once["First recall, with no snapshot (s)"] = _seconds(lambda: hive.recall("warm up"))
+            once["First recall, with no saved index (s)"] = _seconds(lambda: hive.recall("warm up"))
     _print(size, sides["DuckDB"].medians(), sides["PostgreSQL"].medians(), once)
 
 

@@ -29,9 +29,9 @@ from bench.statements import make_questions, read_statements
 from bench.vectors import default_encoder, embedded
 from hived import logs
 from hived.config import Settings
-from hived.daemon import Daemon
+from hived.daemon.daemon import Daemon
 from hived.embedding.checkpoint import Role
-from hived.index.column import Array
+from hived.index.kernel import Array
 from hived.locations import OWNER_KEY_FILE
 from hived_client import AsyncClient
 

@@ -7,17 +7,23 @@ import random
 import numpy as np
 import pytest
 
+from bench.indexes import rows_of, searcher_of
 from bench.statements import make_questions
 from hived.config import Settings
 from hived.domain.masking import mask
 from hived.embedding.embedder import Embedder
 from hived.embedding.encoder import load_encoder
 from hived.embedding.hub import fetch
-from hived.index.collection import CANDIDATES, Collection, NewRows
+from hived.index.manifest import Segment
+from hived.index.postings import nominate
+from hived.index.relevance import Calibration, Query
+from hived.index.searcher import CANDIDATES
+from hived.index.selection import RowFilter
 from hived.payload.packer import Packer
 from hived.payload.tokens import TokenCounter
 
 SETTINGS = Settings()
+EVERYTHING = RowFilter(0)
 _SERVICES = ["nginx", "postgres", "redis", "the kubelet", "the billing worker", "kafka", "the backup job", "haproxy"]
 _FAULTS = ["ran out of memory", "timed out", "filled the disk", "refused connections", "lost its certificate"]
 _FIXES = ["raising the limit", "rotating the logs", "restarting it", "rolling back the release", "clearing the cache"]
@@ -58,17 +64,13 @@ def counter():
 
 
 @pytest.fixture(scope="module", params=[1000, 30_000])
-def collection(request):
-    collection = Collection(384)
-    collection.add(NewRows.of(statements(request.param), clustered_vectors(request.param)))
-    if unlinked := collection.vectors.unlinked:
-        collection.vectors.link(unlinked)
-    return collection
+def searcher(request):
+    return searcher_of(rows_of(statements(request.param), clustered_vectors(request.param)))
 
 
 @pytest.fixture(scope="module")
-def probes(collection):
-    return collection.probes(QUESTIONS, clustered_vectors(len(QUESTIONS)))
+def probes(searcher):
+    return Query.of(searcher, 0, QUESTIONS, clustered_vectors(len(QUESTIONS)), Calibration()).probes
 
 
 def test_embed_a_question(benchmark, encoder):
@@ -89,16 +91,16 @@ def test_embed_through_the_batcher(benchmark, encoder, cache_bytes):
     embedder.close()
 
 
-def test_search_vectors(benchmark, collection, probes):
+def test_search_vectors(benchmark, searcher, probes):
     def search(probe):
-        return collection.vectors.nearest(probe.vector, None, len(collection), CANDIDATES)[0]
+        return searcher.nearest(probe.vector, probe.scale, EVERYTHING, searcher.select(EVERYTHING), CANDIDATES)[0]
 
     assert len(benchmark(each_in_turn(search, probes))) >= CANDIDATES
 
 
-def test_search_words(benchmark, collection, probes):
+def test_search_words(benchmark, searcher, probes):
     def search(probe):
-        return collection.postings.nominate(probe.words, None, CANDIDATES)
+        return nominate(searcher.segments, EVERYTHING, searcher.select(EVERYTHING), probe.words, CANDIDATES)
 
     benchmark(each_in_turn(search, probes))
     assert len(search(probes[0]))
@@ -110,7 +112,7 @@ def test_pack_a_payload(benchmark, counter):
     def pack():
         packer = Packer(counter, 1500)
         packer.offer(costed)
-        return packer.finish(str)[2]
+        return packer.finish(list)[2]
 
     assert 0 < benchmark(pack) <= 1500
 
@@ -124,6 +126,5 @@ def test_count_tokens_of_1000_writes(benchmark, counter):
 
 
 def test_index_1000_writes(benchmark):
-    vectors, collection = clustered_vectors(len(TEXTS)), Collection(384)
-    benchmark.pedantic(lambda: collection.add(NewRows.of(TEXTS, vectors)), rounds=20)
-    assert len(collection) >= len(TEXTS)
+    vectors = clustered_vectors(len(TEXTS))
+    assert benchmark(lambda: Segment.in_memory(rows_of(TEXTS, vectors))).size == len(TEXTS)

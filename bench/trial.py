@@ -22,7 +22,7 @@ from bench.daemon import Server, free_addresses, hived_daemon, serving
 from bench.load import drive, in_batches
 from bench.processes import resident_mib, settle
 from bench.tally import Tally, timed_recalls
-from hived.embedding.runtime import cores
+from hived.cpus import cores
 
 Figures = dict[str, float]
 

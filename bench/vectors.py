@@ -11,7 +11,7 @@ from bench.load import in_batches
 from hived.config import Settings
 from hived.embedding.embedder import Embedder
 from hived.embedding.encoder import Encoder, load_encoder
-from hived.index.column import Array
+from hived.index.kernel import Array
 
 
 def default_encoder() -> Encoder:

@@ -50,7 +50,8 @@ class Settings(BaseSettings):
     )
 
     model: str = Field(
-        default="sentence-transformers/all-MiniLM-L6-v2", description="The embedding model: a hub name or a folder."
+        default="sentence-transformers/all-MiniLM-L6-v2",
+        description="The embedding model: a hub name or a folder. If it is not given, a store keeps its own.",
     )
     device: Literal["auto", "cuda", "cpu"] = Field(default="auto", description="auto takes the GPU when one works.")
     tokenizer: str = Field(
@@ -62,7 +63,7 @@ class Settings(BaseSettings):
     threads: int | None = Field(default=None, ge=1, description="Threads that embed. By default, one a core.")
     cache_mib: int = Field(default=64, ge=0, description="The size of the embedding cache.")
     working_set_mib: int = Field(
-        default=4096, ge=1, description="Memory for loaded organisations. Past it, the least recently used unload."
+        default=4096, ge=1, description="How much of the indexes a process maps. Past it, the least recently used go."
     )
 
     extractor_url: str | None = Field(
@@ -87,6 +88,10 @@ class Settings(BaseSettings):
     )
 
     log_level: Literal["debug", "info", "warning", "error"] = Field(default="info", description="The least to log.")
+
+    def model_for(self, stores_model: str) -> str:
+        """The model to load for a store whose vectors are from `stores_model`, which is empty for a new store."""
+        return self.model if "model" in self.model_fields_set or not stores_model else stores_model
 
     @field_validator("grpc", "http")
     @classmethod

@@ -6,8 +6,11 @@ process's, as the GIL is.
 """
 
 import asyncio
+import os
+import sys
 import time
 from collections.abc import AsyncIterator, Iterable, Iterator
+from contextlib import suppress
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -17,6 +20,13 @@ _REST_S = 0.001
 _CONTESTED_FOR_S = 0.05
 
 _contested_until = 0.0
+
+
+def lower_priority(niceness: int) -> None:
+    """Lets other threads go ahead of this one."""
+    if niceness and sys.platform == "linux":  # Elsewhere it would apply to the whole process.
+        with suppress(OSError):
+            os.nice(niceness)
 
 
 def note_recall() -> None:
@@ -37,6 +47,16 @@ def in_thread(items: Iterable[Item]) -> Iterator[Item]:
             if contested():
                 time.sleep(_REST_S)
             due = time.monotonic() + _SLICE_S
+
+
+async def in_turns(items: Iterable[Item], turn_s: float) -> AsyncIterator[Item]:
+    """The items, for a loop that is as urgent as the other tasks, and lets them run after each turn."""
+    due = time.monotonic() + turn_s
+    for item in items:
+        if time.monotonic() > due:
+            await asyncio.sleep(0)
+            due = time.monotonic() + turn_s
+        yield item
 
 
 async def on_loop(items: Iterable[Item]) -> AsyncIterator[Item]:

@@ -15,7 +15,7 @@ import httpx
 import uvloop
 
 from hived.config import Settings
-from hived.daemon import Daemon
+from hived.daemon.daemon import Daemon
 from hived.domain.clock import SECOND, system_clock
 from hived.embedding.encoder import load_encoder
 from hived_client import Client

@@ -58,11 +58,14 @@ class Accounts:
         if not (self._store.database.shared and await self._store.read(has_operator)):
             await self._change_keys(ensure_operator)
 
-    def authenticate(self, authorization: str | None) -> Key:
+    async def identify(self, authorization: str | None, *, confirmed: bool) -> Key:
         key = self._keys.get(hash_of(authorization))
         if key is None or (key.expire_time and key.has_expired(self._clock())):
             raise unknown_key()
         return key
+
+    def confirming(self, authorization: str | None) -> None:
+        """A lone daemon knows every revocation."""
 
     async def create_key(self, caller: Key, wanted: Key) -> tuple[str, Key]:
         """`wanted` lacks only its id."""

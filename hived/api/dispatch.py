@@ -3,22 +3,18 @@
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Protocol
 
 import structlog
 from google.protobuf.message import Message
 
 from hived import metrics
-from hived.accounts.operations import Accounts
 from hived.api.operations import OPERATIONS, Operation
 from hived.api.status import status_of
 from hived.domain.accounts import Key
 from hived.domain.errors import HivedError, Overloaded, PermissionDenied, Unavailable
 from hived.logs import describe
-from hived.maintenance.maintenance import Maintenance
-
-if TYPE_CHECKING:  # It imports PostgreSQL's driver, which would slow every other start.
-    from hived.replicas.replica import Replica
+from hived.recall.recaller import Confirmation
 
 MAX_CALLS = 2_048
 MAX_CALLS_OF_ONE_ORG = 512
@@ -27,21 +23,34 @@ _BULK = frozenset(("RememberBatch", "Import", "RecallBatch", "IngestSession"))
 MAX_BULK_BYTES = 256 << 20
 MAX_BULK_BYTES_OF_ONE_ORG = 64 << 20
 
+_RECALLS = frozenset(("Recall", "RecallBatch"))
+_CHANGES_FOR_EVERYONE = frozenset(("AddVault", "RetargetVault", "RemoveVault"))
 _log = structlog.get_logger()
 
 
+class Keys(Protocol):
+    """Says whose key a call carries."""
+
+    async def identify(self, authorization: str | None, *, confirmed: bool) -> Key:
+        """Unless `confirmed`, a key that another replica has revoked may still pass."""
+
+    def confirming(self, authorization: str | None) -> Confirmation:
+        """Starts to confirm a key, so that a recall can embed its question meanwhile."""
+
+
 class Api:
-    def __init__(
-        self, services: Sequence[object], accounts: Accounts, maintenance: Maintenance, replica: "Replica | None" = None
-    ) -> None:
-        self._accounts = accounts
-        self._maintenance = maintenance
-        self._replica = replica
-        # Each service has a method for each of its operations, named after it, that takes the caller and the request.
-        by_name = {type(service).__name__: service for service in services}
-        self._handlers: dict[Operation, Callable[[Key, Any], Awaitable[Message]]] = {
-            operation: getattr(by_name[operation.descriptor.containing_service.name], operation.handler_name)
+    def __init__(self, services: Sequence[object], keys: Keys, progress: Callable[[], str]) -> None:
+        """A service has a method for each of its operations, named after it, that takes the caller and the request.
+
+        `progress` says what the daemon is doing while it starts.
+        """
+        self._keys = keys
+        self._progress = progress
+        self._handlers: dict[Operation, Callable[..., Awaitable[Message]]] = {
+            operation: handler
             for operation in OPERATIONS.values()
+            for service in services
+            if (handler := getattr(service, operation.handler_name, None))
         }
         self._series = {
             op: (metrics.CALLS.labels(op.name), metrics.CALL_SECONDS.labels(op.name)) for op in self._handlers
@@ -61,15 +70,13 @@ class Api:
 
     async def identify(self, authorization: str | None, *, confirmed: bool = False) -> Key:
         """Unless `confirmed`, a key that another replica has revoked may still pass."""
-        if self._replica:
-            return await self._replica.identify(authorization, confirmed=confirmed)
-        return self._accounts.authenticate(authorization)
+        return await self._keys.identify(authorization, confirmed=confirmed)
 
     async def call(self, operation: Operation, authorization: str | None, request: Message) -> Message:
         """Raises only HivedError."""
         started = time.perf_counter()
         try:
-            is_recall = operation.name == "Recall"
+            is_recall = operation.name in _RECALLS
             caller = await self.identify(authorization, confirmed=not is_recall)
             self.admit(operation, caller)
             size = request.ByteSize() if operation.name in _BULK else 0
@@ -77,10 +84,11 @@ class Api:
             self._calls += 1
             self._calls_by_org[caller.org] += 1
             try:
-                answer = self._handlers[operation](caller, request)
-                if self._replica and is_recall:
-                    answer = self._replica.while_confirming(authorization, answer)
-                reply = await answer
+                handler = self._handlers[operation]
+                if is_recall:
+                    reply = await _confirmed(handler, caller, request, self._keys.confirming(authorization))
+                else:
+                    reply = await handler(caller, request)
             finally:
                 self._bytes_by_org[caller.org] -= size
                 self._calls -= 1
@@ -109,8 +117,10 @@ class Api:
         if not caller.holds(operation.role):
             needed = "the operator's key" if operation.role == "operator" else f"the role {operation.role} or higher"
             raise PermissionDenied(f"{operation.name} needs {needed}, and this key's role is {caller.role}.")
+        if operation.name in _CHANGES_FOR_EVERYONE and caller.is_bound:
+            raise PermissionDenied(f"{operation.name} changes what everyone is given. Use a key that is not bound.")
         if not self._started:
-            doing = self._maintenance.progress or "starting"
+            doing = self._progress() or "starting"
             raise Unavailable(f"The daemon is {doing}. Send the call again shortly.", retry_after_s=1)
         if self._calls >= MAX_CALLS or self._calls_by_org[caller.org] >= MAX_CALLS_OF_ONE_ORG:
             raise Overloaded("Too many calls are waiting. Send this one again shortly.", retry_after_s=1)
@@ -118,3 +128,14 @@ class Api:
             self._bytes_by_org.total() >= MAX_BULK_BYTES or self._bytes_by_org[caller.org] >= MAX_BULK_BYTES_OF_ONE_ORG
         ):
             raise Overloaded("Too many large calls are waiting. Send this one again shortly.", retry_after_s=1)
+
+
+async def _confirmed(
+    recall: Callable[..., Awaitable[Message]], caller: Key, request: Message, confirm: Confirmation
+) -> Message:
+    try:
+        return await recall(caller, request, confirm)
+    except HivedError:
+        if confirm:
+            await confirm()  # A revoked key is told that, whatever else is wrong.
+        raise

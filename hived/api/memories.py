@@ -1,8 +1,7 @@
 """MemoryService's operations."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import TypeVar
 
 from hived import pacing
 from hived.api import replies, requests
@@ -12,19 +11,12 @@ from hived.domain.clock import Clock
 from hived.domain.errors import InvalidArgument
 from hived.domain.memory import Filter, Memory
 from hived.memories.operations import Memories
-from hived.recall.recaller import Recaller
 from hived_client.v1 import memory_pb2 as pb
-
-Item = TypeVar("Item")
-Checked = TypeVar("Checked")
-
-MAX_RECALL_BATCH = 256
 
 
 class MemoryService:
-    def __init__(self, memories: Memories, recaller: Recaller, clock: Clock) -> None:
+    def __init__(self, memories: Memories, clock: Clock) -> None:
         self._memories = memories
-        self._recaller = recaller
         self._clock = clock
 
     async def remember(self, caller: Key, request: pb.RememberRequest) -> pb.RememberResponse:
@@ -33,7 +25,7 @@ class MemoryService:
 
     async def remember_batch(self, caller: Key, request: pb.RememberBatchRequest) -> pb.RememberBatchResponse:
         now = self._clock()
-        drafts = await self._checked(
+        drafts = await requests.checked(
             "memories", request.memories, rules.MAX_BATCH, lambda m: requests.draft(m, now, caller)
         )
         results = await self._memories.remember(caller.org, drafts, _request_id(caller, request.request_id))
@@ -41,21 +33,6 @@ class MemoryService:
         async for result in pacing.on_loop(results):
             reply.results.append(replies.written(result))
         return reply
-
-    async def recall(self, caller: Key, request: pb.RecallRequest) -> pb.RecallResponse:
-        [result] = await self._recaller.recall(caller.org, [requests.question(request)])
-        return replies.recollection(result, pb.RecallResponse)
-
-    async def recall_batch(self, caller: Key, request: pb.RecallBatchRequest) -> pb.RecallBatchResponse:
-        questions = await self._checked("requests", request.requests, MAX_RECALL_BATCH, requests.question)
-        results = await self._recaller.recall(caller.org, questions)
-        return pb.RecallBatchResponse(results=[replies.recollection(result, pb.RecallResponse) for result in results])
-
-    async def resume_handoff(self, caller: Key, request: pb.ResumeHandoffRequest) -> pb.RecallResponse:
-        if not (source_ref := rules.name("source_ref", request.source_ref)):
-            raise InvalidArgument("source_ref: is empty. Name the project to resume.")
-        result = await self._recaller.resume(caller.org, source_ref, requests.budget(request))
-        return replies.recollection(result, pb.RecallResponse)
 
     async def get(self, caller: Key, request: pb.GetRequest) -> pb.Memory:
         return replies.memory(await self._memories.reader.get(caller, _id(request.id)))
@@ -81,7 +58,7 @@ class MemoryService:
             partial(requests.imported, now=self._clock(), caller=caller),
             _request_id(caller, request.request_id),
         )
-        drafts = await self._checked("memories", request.memories, rules.MAX_BATCH, check)
+        drafts = await requests.checked("memories", request.memories, rules.MAX_BATCH, check)
         imported = await self._memories.adopt(caller.org, drafts, request_id, dry_run=request.dry_run)
         masked = sum(bool(new.masked) for new in drafts)
         return pb.ImportResponse(imported=imported, duplicates=len(drafts) - imported, masked=masked)
@@ -125,16 +102,6 @@ class MemoryService:
 
     async def restore(self, caller: Key, request: pb.RestoreRequest) -> pb.Memory:
         return replies.memory(await self._memories.restore(caller, _id(request.id)))
-
-    async def _checked(
-        self, field: str, items: Sequence[Item], limit: int, check: Callable[[Item], Checked]
-    ) -> Sequence[Checked]:
-        requests.at_most(field, len(items), limit)
-        checked = []
-        async for index, item in pacing.on_loop(enumerate(items)):
-            with requests.within(field, index):
-                checked.append(check(item))
-        return checked
 
 
 async def _page(found: Sequence[Memory], position: int | str | None) -> pb.ListResponse:

@@ -66,8 +66,9 @@ def written(result: Written) -> pb.RememberResponse:
     return reply
 
 
-def recollection(result: Recollection, reply_type: type[Recalled]) -> Recalled:
-    reply = reply_type.FromString(b"".join(result.records))
+def recollection(result: Recollection, reply: Recalled) -> Recalled:
+    """Fills an empty reply."""
+    reply.MergeFromString(result.records)
     for recalled, score in zip(reply.memories, result.scores, strict=False):
         recalled.score = score
     reply.payload, reply.tokens = result.payload, result.tokens

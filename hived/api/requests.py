@@ -1,19 +1,22 @@
 """From protobuf requests to checked domain values. A bad field is refused by name."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 from google.protobuf.message import Message
 
+from hived import pacing
 from hived.domain import memory as rules
 from hived.domain.accounts import BINDINGS, ROLES, Key
 from hived.domain.clock import DAY, SECOND
 from hived.domain.errors import InvalidArgument
 from hived.domain.memory import ALWAYS, CRITICAL, NEVER, Draft, Filter, Memory
-from hived.recall.question import DEFAULT_BUDGET, MAX_BUDGET, MAX_QUESTION_BYTES, SCOPES, Question
+from hived.recall.question import DEFAULT_BUDGET, MAX_BUDGET
 from hived_client.v1 import memory_pb2 as pb
 from hived_client.v1.admin_pb2 import CreateKeyRequest
+
+Item = TypeVar("Item")
+Checked = TypeVar("Checked")
 
 MAX_PAGE = 1_000
 _DEFAULT_PAGE = 100
@@ -26,13 +29,16 @@ _FIRST_SECOND, _LAST_SECOND = -62_135_596_800, 253_402_300_799
 _LONGEST_TTL = 1_000 * 365 * DAY
 
 
-@contextmanager
-def within(field: str, index: int) -> Iterator[None]:
-    """Says which item of a batch was refused."""
-    try:
-        yield
-    except InvalidArgument as error:
-        raise InvalidArgument(f"{field}[{index}].{error}") from None
+async def checked(field: str, items: Sequence[Item], limit: int, check: Callable[[Item], Checked]) -> list[Checked]:
+    """Each item of a batch."""
+    at_most(field, len(items), limit)
+    results = []
+    async for index, item in pacing.on_loop(enumerate(items)):
+        try:
+            results.append(check(item))
+        except InvalidArgument as error:
+            raise InvalidArgument(f"{field}[{index}].{error}") from None
+    return results
 
 
 def at_most(field: str, count: int, limit: int) -> None:
@@ -44,7 +50,7 @@ def optional(request: Message, field: str, default: int) -> int:
     return getattr(request, field) if request.HasField(field) else default
 
 
-def _choices(field: str, values: Sequence[str], allowed: tuple[str, ...]) -> tuple[str, ...]:
+def choices(field: str, values: Sequence[str], allowed: tuple[str, ...]) -> tuple[str, ...]:
     if len(values) > _MAX_CHOICES:
         raise InvalidArgument(f"{field}: the limit is {_MAX_CHOICES} items. Name each once.")
     return tuple({rules.one_of(field, value, allowed): None for value in values})
@@ -124,7 +130,7 @@ def _expiry(request: pb.RememberRequest | pb.UpdateRequest | CreateKeyRequest, n
 
 def changes(request: pb.UpdateRequest, now: int, caller: Key) -> dict[str, Any]:
     present = {field.name: value for field, value in request.ListFields() if field.name in _EDITABLE}
-    named = _choices("update_mask", request.update_mask.paths, _EDITABLE) or tuple(present)
+    named = choices("update_mask", request.update_mask.paths, _EDITABLE) or tuple(present)
     if not named:
         raise InvalidArgument("update_mask: nothing to change. Give new values, or name the fields to reset.")
     defaults = _DEFAULTS._replace(importance=min(_DEFAULTS.importance, caller.max_importance))
@@ -134,24 +140,6 @@ def changes(request: pb.UpdateRequest, now: int, caller: Key) -> dict[str, Any]:
     if "ttl" in named or "expire_time" in named:
         changed["expire_time"] = _expiry(request, now)
     return changed
-
-
-def question(request: Any) -> Question:
-    """From a RecallRequest, or a message with the same fields."""
-    scope = rules.one_of("scope", request.scope or "org", SCOPES)
-    if scope == "agent" and not request.agent:
-        raise InvalidArgument("agent: scope `agent` needs the agent's name. Give it, or use scope `org`.")
-    return Question(
-        rules.text("q", request.q, MAX_QUESTION_BYTES, "Send the start and the end of a long log."),
-        budget(request),
-        scope,
-        rules.name("agent", request.agent),
-        rules.name("source_ref", request.source_ref),
-        _choices("kinds", request.kinds, rules.KINDS),
-        *_time_range(request),
-        request.explain,
-        request.omit_critical,
-    )
 
 
 def user(request: Any) -> str:
@@ -207,10 +195,10 @@ def memory_filter(request: pb.ListRequest | pb.ForgetManyRequest) -> Filter:
         rules.name("source_ref", request.source_ref),
         rules.name("session", request.session),
         rules.name("key", request.key),
-        _choices("kinds", request.kinds, rules.KINDS),
+        choices("kinds", request.kinds, rules.KINDS),
         rules.in_range("min_importance", optional(request, "min_importance", 1), 1, CRITICAL),
         rules.in_range("max_importance", optional(request, "max_importance", CRITICAL), 1, CRITICAL),
-        *_time_range(request),
+        *time_range(request),
         request.contains and rules.text("contains", request.contains, rules.MAX_CONTENT_BYTES, "Give a part of it."),
         user(request),
         pairs(request),
@@ -218,7 +206,7 @@ def memory_filter(request: pb.ListRequest | pb.ForgetManyRequest) -> Filter:
     )
 
 
-def _time_range(request: Message) -> tuple[int, int]:
+def time_range(request: Message) -> tuple[int, int]:
     start, end = time(request, "start_time", ALWAYS), time(request, "end_time", NEVER)
     if start > end:
         raise InvalidArgument("start_time: is after end_time. Swap them.")

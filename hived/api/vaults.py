@@ -1,6 +1,6 @@
 """VaultService's operations."""
 
-from hived.api import replies, requests
+from hived.api import recalls, replies, requests
 from hived.domain import memory as rules
 from hived.domain.accounts import Key
 from hived.index.relevance import Calibration
@@ -57,10 +57,10 @@ class VaultService:
         return reply
 
     async def build_context(self, caller: Key, request: pb.BuildContextRequest) -> pb.BuildContextResponse:
-        question = requests.question(request)
+        question = recalls.question(request, caller)
         vault_budget = requests.budget(request, "vault_budget") if request.HasField("vault_budget") else None
         [result] = await self._recaller.recall(caller.org, [question])
-        reply = replies.recollection(result, pb.BuildContextResponse)
+        reply = replies.recollection(result, pb.BuildContextResponse())
         section = await context.reference(
             self._vaults.shelves.get(caller.org), question, vault_budget, self._calibration
         )

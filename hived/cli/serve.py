@@ -92,6 +92,6 @@ def serve(**flags: Any) -> None:
     """
     settings = load_settings(flags)
 
-    from hived.daemon import serve as run_daemon
+    from hived.daemon.daemon import serve as run_daemon
 
     run_daemon(settings)

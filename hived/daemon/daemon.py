@@ -19,6 +19,7 @@ from hived.accounts.operations import holds_live_key
 from hived.api import Api
 from hived.config import Settings, split_address
 from hived.daemon.owner import Owner
+from hived.daemon.warm_up import warm_up
 from hived.domain.clock import Clock, system_clock
 from hived.domain.errors import StartupError
 from hived.embedding.encoder import Encoder, load_encoder
@@ -27,6 +28,7 @@ from hived.locations import ADDRESSES_FILE, OWNER_KEY_FILE, local_daemon_link
 from hived.payload.tokens import TokenCounter
 from hived.server.grpc import GrpcServer
 from hived.server.http import HttpServer
+from hived.store import vectors
 from hived.store.database import Database
 from hived.store.directory import claim, write_private
 from hived.store.duckdb_file import DATABASE_FILE, DuckDbFile
@@ -66,7 +68,8 @@ class Daemon:
         parts.enter_context(claim(settings.data_dir))
         database = _open_store(settings)
         parts.callback(database.close)
-        encoder = self._encoder or load_encoder(settings.model, settings.device, settings.graph_dir, settings.threads)
+        encoder = self._encoder or _load_model(settings, database)
+        warm_up()
         counter = TokenCounter(_tokenizer_file(settings.tokenizer))
         self.owner = owner = Owner(settings, database, encoder, counter, self._clock)
         parts.push_async_callback(owner.close)
@@ -74,11 +77,13 @@ class Daemon:
         if database.shared:
             from hived.replicas.replica import Replica
 
-            replica = Replica(settings, owner.store, owner.embedder, owner.working_sets, owner.accounts, owner.vaults)
+            replica = Replica(
+                settings, owner.store, owner.embedder, owner.indexer, owner.accounts, owner.vaults, self._clock
+            )
             await parts.enter_async_context(replica.joined())
         await owner.accounts.open()
 
-        api = Api(owner.services, owner.accounts, owner.maintenance, replica)
+        api = Api(owner.services, replica or owner.accounts, lambda: owner.maintenance.progress)
         http, grpc = HttpServer(api, settings), GrpcServer(api, settings)
 
         @parts.push_async_callback
@@ -126,6 +131,7 @@ class Daemon:
 
 def serve(settings: Settings) -> None:
     """Runs a daemon as this process's only job, until SIGTERM or SIGINT."""
+    os.umask(0o077)  # Or DuckDB would make its log, and whatever it spills, readable by all.
     logs.configure(settings.log_level)
     # The default lets a thread keep the GIL for 5 ms, which is several recalls.
     sys.setswitchinterval(0.0005)
@@ -163,6 +169,17 @@ def _open_store(settings: Settings) -> Database:
             )
         _log.warning("this file is no longer used, and keeps whatever is forgotten: delete it", path=str(file))
     return database
+
+
+def _load_model(settings: Settings, database: Database) -> Encoder:
+    with database.reading() as sql:
+        model = settings.model_for(vectors.model_name(sql))
+    try:
+        return load_encoder(model, settings.device, settings.graph_dir, settings.threads)
+    except StartupError as error:
+        if model == settings.model:
+            raise
+        raise StartupError(f"The store's model is {model}. {error} If the model has moved, give --model.") from error
 
 
 def _tokenizer_file(name_or_path: str) -> Path:

@@ -6,6 +6,7 @@ from functools import partial
 from hived.accounts.operations import Accounts
 from hived.api.admin import AdminService
 from hived.api.memories import MemoryService
+from hived.api.recalls import HandoffService, RecallService
 from hived.api.replies import make_record
 from hived.api.sessions import SessionService
 from hived.api.vaults import VaultService
@@ -15,6 +16,8 @@ from hived.daemon.footprint import Footprint
 from hived.domain.clock import Clock
 from hived.embedding.embedder import Embedder
 from hived.embedding.encoder import Encoder
+from hived.indexing.indexer import Indexer
+from hived.indexing.loader import INDEX_FOLDER, Loader
 from hived.jobs import log_failures, repeat
 from hived.maintenance.maintenance import Maintenance
 from hived.memories.operations import Memories
@@ -22,16 +25,19 @@ from hived.memories.retention import Pruner
 from hived.memories.writer import Writer
 from hived.payload.tokens import TokenCounter
 from hived.recall.calibration import calibrate
-from hived.recall.loader import Loader
+from hived.recall.handoff import Handoffs
 from hived.recall.recaller import Recaller
-from hived.recall.usage import Usage
-from hived.recall.working_sets import WorkingSets
+from hived.recall.usage import Usage, UsageRecorder, Used
 from hived.runs.operations import Sessions
 from hived.store.database import Database
 from hived.store.transactions import Store
 from hived.vaults.operations import Vaults
 from hived.workspaces.operations import Workspaces
 from hived.workspaces.records import Sharing
+
+
+async def _no_workers() -> list[Used]:
+    return []
 
 
 class Owner:
@@ -42,22 +48,24 @@ class Owner:
         self.calibration = calibration = calibrate(encoder)
         self.store = store = Store(database)
         self.embedder = embedder = Embedder(encoder, cache_bytes=settings.cache_mib * MIB, threads=settings.threads)
-        loader = Loader(database, settings.data_dir / "snapshots", encoder, counter, make_record, clock)
-        loader.delete_stray_snapshots()
-        self.working_sets = working_sets = WorkingSets(loader, settings.working_set_mib * MIB)
-        self.writer = writer = Writer(store, clock, embedder.model, lambda org, _: working_sets.follow(org))
+        loader = Loader(database, settings.data_dir / INDEX_FOLDER, encoder.fingerprint, counter, make_record, clock)
+        self.indexer = indexer = Indexer(loader, settings.working_set_mib * MIB)
+        self.writer = writer = Writer(store, clock, embedder.model, indexer.follow)
         self.accounts = Accounts(store, settings.data_dir, clock)
-        self.memories = Memories(store, writer, embedder, working_sets, calibration, clock)
-        self.usage = Usage(store, clock)
-        self.recaller = Recaller(store, embedder, working_sets, calibration, counter, make_record, clock, self.usage)
-        self.pruner = Pruner(store, writer, clock, self.usage, self.memories)
-        self.maintenance = Maintenance(settings, store, writer, embedder, working_sets, clock)
+        self.memories = Memories(store, writer, embedder, indexer, calibration, clock)
+        usage = Usage()
+        self.usage = UsageRecorder(store, usage, _no_workers, clock)
+        self.recaller = Recaller(embedder.questions, indexer.searchers, calibration, counter, usage, clock)
+        self.pruner = Pruner(store, writer, clock, self.usage)
+        self.maintenance = Maintenance(settings, store, writer, embedder, indexer, clock)
         self.sessions = Sessions(settings, store, self.memories, clock)
         self.vaults = Vaults(settings, store, embedder, counter, clock, Sharing)
         self.workspaces = Workspaces(store, self.vaults, clock)
-        self.accounts.on_delete += [self._clear_cache, self.workspaces.drop, self.vaults.drop, working_sets.drop]
+        self.accounts.on_delete += [self._clear_cache, self.workspaces.drop, self.vaults.drop, indexer.drop]
         self.services = (
-            MemoryService(self.memories, self.recaller, clock),
+            MemoryService(self.memories, clock),
+            RecallService(self.recaller),
+            HandoffService(Handoffs(store, counter, make_record, usage, clock)),
             AdminService(self.accounts, self.memories, self.pruner, self.maintenance, embedder, clock),
             SessionService(self.sessions),
             VaultService(self.vaults, self.recaller, calibration),
@@ -70,12 +78,13 @@ class Owner:
 
     async def start(self) -> None:
         """Returns when it can serve."""
+        await self.indexer.delete_strays()
         await self.maintenance.reembed()
+        self.indexer.opens_on_write = True
         await self.vaults.start()
         self.workspaces.start()
         self._jobs = [
             asyncio.create_task(repeat("record use", 30, self.usage.flush)),
-            asyncio.create_task(repeat("snapshot", 30, self.working_sets.save_snapshots)),
             asyncio.create_task(repeat("shrink", 5, Footprint(self.store.database).shrink)),
             # Soon after the start, or a daemon that is restarted often would never do it.
             asyncio.create_task(repeat("tidy", 3_600, partial(self.maintenance.in_turn, self.tidy), first_s=60)),
@@ -97,5 +106,5 @@ class Owner:
         await self.maintenance.close()
         await self.writer.close()
         self.store.close()
-        await self.working_sets.close()
+        await self.indexer.close()
         self.embedder.close()

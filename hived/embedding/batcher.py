@@ -7,8 +7,6 @@ method and is told when a job ends; the threads go from batch to batch without i
 """
 
 import asyncio
-import os
-import sys
 import threading
 import time
 from collections import Counter, OrderedDict
@@ -21,7 +19,7 @@ from queue import SimpleQueue
 import numpy as np
 import structlog
 
-from hived import metrics
+from hived import metrics, pacing
 from hived.domain.errors import Overloaded, Unavailable
 from hived.embedding.checkpoint import Role
 from hived.embedding.encoder import Encoder
@@ -160,9 +158,7 @@ class Batcher:
             job.end(failure)
 
     def _work(self) -> None:
-        if self._lane.niceness and sys.platform == "linux":  # Elsewhere it would apply to the whole process.
-            with suppress(OSError):
-                os.nice(self._lane.niceness)
+        pacing.lower_priority(self._lane.niceness)
         bell: SimpleQueue[None] = SimpleQueue()
         while True:
             with self._lock:

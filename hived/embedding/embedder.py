@@ -10,11 +10,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from hived.cpus import cores
 from hived.domain.memory import digest
 from hived.embedding.batcher import Batcher, Job, Lane
 from hived.embedding.cache import Key, VectorCache, cache_key
 from hived.embedding.encoder import Encoder
-from hived.embedding.runtime import GPU_BATCH_TOKENS, Vectors, cores
+from hived.embedding.runtime import GPU_BATCH_TOKENS, Vectors
 
 MAX_WAITING_QUESTIONS = 16_384
 MAX_WAITING_PASSAGES = 65_536
@@ -113,7 +114,11 @@ class Embedder:
         self._passages.close()
 
     def _goes_inline(self, text: str) -> bool:
-        is_quick = len(text) <= _INLINE_CHARS and self._questions.usual_seconds < _INLINE_SECONDS
+        is_quick = (
+            self.encoder.device == "cpu"
+            and len(text) <= _INLINE_CHARS
+            and self._questions.usual_seconds < _INLINE_SECONDS
+        )
         return is_quick and self._solitary > _SOLITARY_RUN and self._solitary % _SOLITARY_RUN > 0
 
     def _is_coming(self, key: Key) -> bool:

@@ -1,172 +1,150 @@
-"""Nearest rows by cosine: an exact scan when few rows pass the filter, and a USearch graph when many do.
+"""The nearest rows by cosine. Every row that is returned was scored exactly; the plans differ in which are tried.
 
-Vectors are held as int8, each scaled to use the whole range, which moves a cosine by under 0.002. Rows are only ever
-appended. The graph holds the first `linked` of them, and the rest are scanned until they join it.
+A few rows are all tried. Of more, those whose sketches differ least from the question's: a sketch is an eighth of a
+vector, and compares in a few instructions. In a very large segment, those that its graph finds.
 """
 
-from typing import NamedTuple
+from typing import Any
 
-import numkong
 import numpy as np
-from usearch.index import Index
 
-from hived.index.column import Array, Column, Floats, Mask, Rows, best
+from hived.index.kernel import Array, Floats, Ints, best, count_bits, inline, kernel, pointer, taken
+from hived.index.layout import ROW_BYTES, Header, address_of, dot, row_at, vector_of
+from hived.index.rows import SKETCHED_ROWS
+from hived.index.selection import UNLISTED, RowFilter, Selection, admits
 
-# A scan of this many rows costs about as much as a search of the graph.
-SCAN_ROWS = 8_000
-SCANNED_FOR_ONE_FETCHED = 60
-_EXPANSION_ADD = 96
-_EXPANSION_SEARCH = 32
-# In the graph every vector has one scale, so that a plain distance ranks them: a sixth faster than a cosine. The scale
-# puts the end of int8's range at about five times a component's usual size.
-_GRAPH_STEPS = 24.5
-
-
-class Codes(NamedTuple):
-    """Unit vectors as `values * scales`."""
-
-    values: Array
-    scales: Array
-
-    @classmethod
-    def of(cls, vectors: Array) -> "Codes":
-        scaled = vectors.astype(np.float32)
-        scaled *= 127 / np.maximum.reduce(np.abs(scaled), axis=1, keepdims=True)
-        np.rint(scaled, out=scaled)
-        return cls(scaled.astype(np.int8), np.vecdot(scaled, scaled) ** -0.5)
-
-    def for_graph(self) -> Array:
-        scaled = self.values * (self.scales * (_GRAPH_STEPS * self.values.shape[1] ** 0.5))[:, None]
-        rounded: Array = np.minimum(np.maximum(np.rint(scaled), -127), 127).astype(np.int8)
-        return rounded
+# How many of the nearest sketches are tried: this many, and one more for each so many rows.
+_TRIED, _ROWS_FOR_ONE_MORE = 200, 600
+# Trying a row costs about as much as comparing this many sketches.
+_SKETCHES_FOR_ONE_ROW = 24
+_SAMPLE_STEP = 8
+_BLOCK = 2_048  # Rows whose distances stay in the fastest cache.
 
 
-class Vectors:
-    def __init__(self, dimensions: int) -> None:
-        self._values = Column(np.int8, dimensions)
-        self._scales = Column(np.float32)
-        self._sum = np.zeros(dimensions)
-        self._counted = 0
-        self._note_mean()
-        self._graph: Index | None = None
-        self.linked = 0
-        # Cleared while another thread holds the graph for long, since a search would wait for it.
-        self.graph_is_free = True
-
-    def __len__(self) -> int:
-        return len(self._scales.values)
-
-    def add(self, new: Codes) -> None:
-        self._values.extend(new.values)
-        self._scales.extend(new.scales)
-        self._sum += np.einsum("i,ij->j", new.scales, new.values)
-        self._counted += len(new.scales)
-        self._note_mean()
-
-    def remove(self, rows: Rows) -> None:
-        """Takes rows out of the mean. They stay, for the caller's mask to hide."""
-        values, scales = self.codes(rows)
-        self._sum -= np.einsum("i,ij->j", scales, values)
-        self._counted -= len(rows)
-        self._note_mean()
-
-    def _note_mean(self) -> None:
-        mean = self._sum / max(self._counted, 1)
-        self._mean_length = float(np.linalg.norm(mean))
-        self._mean = Codes.of(mean[None] if self._mean_length else np.ones((1, len(mean))))
-
-    def codes(self, rows: Rows | slice = slice(None)) -> Codes:
-        values = self._values.values
-        return Codes(values[rows] if isinstance(rows, slice) else values.take(rows, axis=0), self._scales.values[rows])
-
-    def cosines(self, question: Codes, rows: Rows | slice) -> Floats:
-        """Between the rows and the one vector in `question`."""
-        return _cosines(question, self.codes(rows))
-
-    def cosines_and_typicality(self, question: Codes, rows: Rows) -> tuple[Floats, Floats]:
-        """The second is how far each row's mean cosine to the live rows is above the mean of all such cosines."""
-        codes = self.codes(rows)
-        return _cosines(question, codes), (_cosines(self._mean, codes) - self._mean_length) * self._mean_length
-
-    def mutual_cosines(self, rows: Rows, first: int) -> Floats:
-        """Between each of the rows and each of the first few of them."""
-        values, scales = self.codes(rows)
-        dots = np.asarray(numkong.dots_packed(values, numkong.dots_pack(values[:first], dtype="int8")))
-        cosines: Floats = dots.astype(np.float32) * scales[:first] * scales[:, None]
-        return cosines
-
-    def nearest(self, question: Codes, admitted: Mask | None, passing: int, count: int) -> tuple[Rows, str]:
-        """At least the best `count` of the `passing` admitted rows, in no order, and the plan that found them."""
-        linked = self.linked
-        # The graph cannot filter, so it fetches more as the filter passes less.
-        fetch = -(-count * len(self) // max(passing, 1))
-        if (
-            self._graph is None
-            or not self.graph_is_free
-            or passing <= max(SCAN_ROWS, SCANNED_FOR_ONE_FETCHED * fetch)
-            or linked < SCAN_ROWS
-        ):
-            return self._scan(question, admitted, 0, count), "scan"
-        rows = self._graph.search(question.for_graph(), fetch, threads=1).keys.astype(np.intp)
-        if admitted is not None:
-            rows = rows[admitted[rows]][:count]
-            if 2 * len(rows) < count:
-                return self._scan(question, admitted, 0, count), "graph+scan"
-        if linked < len(self):
-            rows = np.concatenate((rows[rows < linked], self._scan(question, admitted, linked, count)))
-        return rows, "graph"
-
-    def _scan(self, question: Codes, admitted: Mask | None, start: int, count: int) -> Rows:
-        if admitted is None:
-            return start + best(self.cosines(question, slice(start, None)), count)
-        rows = start + admitted[start:].nonzero()[0]
-        if 2 * len(rows) < len(self) - start:
-            return rows[best(self.cosines(question, rows), count)]
-        return rows[best(self.cosines(question, slice(start, None))[rows - start], count)]
-
-    @property
-    def unlinked(self) -> int:
-        """Rows that should join the graph. A small collection has none."""
-        return len(self) - self.linked if len(self) > SCAN_ROWS else 0
-
-    def link(self, count: int) -> None:
-        """Links the next rows. One other thread may do this beside the owner; keep it short, since searches wait."""
-        if self._graph is None:
-            self._graph = self._new_graph()
-        start = self.linked
-        end = min(start + count, len(self))
-        if len(values := self.codes(slice(start, end)).for_graph()):
-            self._graph.add(np.arange(start, start + len(values)), values, threads=1)
-            self.linked = start + len(values)
-
-    def graph_bytes(self) -> bytes:
-        """For any thread, while no rows are being linked."""
-        return (self._graph.save() or b"") if self._graph is not None and self.linked else b""
-
-    def load_graph(self, saved: bytes) -> None:
-        if saved:
-            self._graph = self._new_graph()
-            self._graph.load(saved)
-            self._graph.expansion_add, self._graph.expansion_search = _EXPANSION_ADD, _EXPANSION_SEARCH  # type: ignore[misc]
-            self.linked = len(self._graph)
-
-    def size_bytes(self) -> int:
-        width = int(self._values.values.shape[1])
-        return len(self) * (width + 4) + self.linked * (width + 170)
-
-    def _new_graph(self) -> Index:
-        return Index(
-            ndim=self._values.values.shape[1],
-            metric="l2sq",
-            dtype="i8",
-            expansion_add=_EXPANSION_ADD,
-            expansion_search=_EXPANSION_SEARCH,
-        )
+@kernel
+def nearest(
+    segments: Array, wanted: RowFilter, among: Selection, vector: Array, from_graphs: Ints, count: int
+) -> tuple[Ints, bool]:
+    """The best `count` of the selected rows, and whether a segment whose rows are not listed gave too few."""
+    tried = [np.empty(0, np.int64)]
+    total, fell_short = 0, False
+    for index in range(len(segments)):
+        segment, plan = segments[index], among.plans[index]
+        if plan.start == UNLISTED:
+            rows, from_most_rows = _unlisted(segment, wanted, plan, vector, from_graphs)
+            fell_short |= 2 * from_most_rows < count
+        else:
+            rows = _listed(segment, among.listed[plan.start : plan.start + plan.size], vector)
+        tried.append(rows)
+        total += len(rows)
+    addresses, cosines, place = np.empty(total, np.int64), np.empty(total, np.float32), 0
+    for rows in tried:
+        for number in range(len(rows)):
+            address = rows[number]
+            addresses[place] = address
+            cosines[place] = dot(vector, vector_of(address), len(vector)) * row_at(address).scale
+            place += 1
+    return taken(addresses, best(cosines, count)), fell_short
 
 
-def _cosines(question: Codes, rows: Codes) -> Floats:
-    if not len(rows.scales):
-        return rows.scales
-    dots = np.asarray(numkong.cdist(question.values, rows.values, "dot", out_dtype="float32"))[0]
-    cosines: Floats = dots * rows.scales * question.scales[0]
-    return cosines
+@kernel
+def _listed(segment: Header, numbers: Array, vector: Array) -> Ints:
+    rows, count = np.empty(len(numbers), np.int64), 0
+    if len(numbers) <= max(SKETCHED_ROWS, segment.size // _SKETCHES_FOR_ONE_ROW):
+        for place in range(len(numbers)):
+            rows[place] = address_of(segment, numbers[place])
+        return rows
+    of_all, distances = _distances(segment, vector, 0), np.empty(len(numbers), np.uint16)
+    for place in range(len(numbers)):
+        distances[place] = of_all[numbers[place]]
+    for place in _closest(distances, _TRIED + len(numbers) // _ROWS_FOR_ONE_MORE):
+        rows[count], count = address_of(segment, numbers[place]), count + 1
+    return rows[:count]
+
+
+@kernel
+def _unlisted(segment: Header, wanted: RowFilter, plan: Any, vector: Array, from_graphs: Ints) -> tuple[Ints, int]:
+    """The rows to try, and how many of them the graph gave, or if there is none the sketches."""
+    unlinked = segment.size - segment.linked
+    wanted_rows = (_TRIED + unlinked // _ROWS_FOR_ONE_MORE) * segment.size // plan.size
+    closest = _closest(_distances(segment, vector, segment.linked), wanted_rows)
+    rows, count, sketched = np.empty(len(closest) + len(from_graphs), np.int64), 0, 0
+    for place in range(len(rows)):
+        if place < len(closest):
+            number = segment.linked + closest[place]
+        else:
+            number = (from_graphs[place - len(closest)] - segment.rows) // ROW_BYTES
+        if 0 <= number < segment.size and admits(segment, number, wanted, plan.tested):
+            rows[count], count = address_of(segment, number), count + 1
+            sketched += place < len(closest)
+    return rows[:count], count - sketched if segment.linked else count
+
+
+@kernel
+def _distances(segment: Header, vector: Array, first: int) -> Array:
+    """In how many dimensions each row, from the first, is on the other side of the centre from the question.
+
+    The dimensions in which the question is far from the centre count three times.
+    """
+    signs, strong = _sketch_of(_centred(segment, vector))
+    distances = np.zeros(segment.size - first, np.uint16)
+    for start in range(0, len(distances), _BLOCK):
+        block = distances[start : start + _BLOCK]
+        for word in range(len(signs)):
+            bits = pointer(segment.sketches + 8 * (word * segment.size + first + start), np.int64)
+            sign, is_strong = signs[word], strong[word]
+            for place in range(len(block)):
+                differing = bits[place] ^ sign
+                block[place] += count_bits(differing) + 2 * count_bits(differing & is_strong)
+    return distances
+
+
+@inline
+def _centred(segment: Header, vector: Array) -> Floats:
+    centre, centred = pointer(segment.centre, np.float32), np.empty(len(vector), np.float32)
+    scale = np.float32(max(dot(vector, vector, len(vector)), 1) ** -0.5)
+    for index in range(len(vector)):
+        centred[index] = vector[index] * scale - centre[index]
+    return centred
+
+
+@inline
+def _sketch_of(centred: Floats) -> tuple[Ints, Ints]:
+    signs, strong = np.zeros((len(centred) + 63) // 64, np.int64), np.zeros((len(centred) + 63) // 64, np.int64)
+    usual = np.float32(0)
+    for value in centred:
+        usual += abs(value)
+    usual /= len(centred)
+    for index in range(len(centred)):
+        signs[index >> 6] |= np.int64(centred[index] > 0) << (index & 63)
+        strong[index >> 6] |= np.int64(abs(centred[index]) > usual) << (index & 63)
+    return signs, strong
+
+
+@kernel
+def _closest(distances: Array, count: int) -> Ints:
+    """The positions of about the `count` smallest. The limit comes from a sample, and rises if too few meet it."""
+    farthest = 0
+    for place in range(0, len(distances), _SAMPLE_STEP):
+        farthest = max(farthest, distances[place])
+    histogram = np.zeros(farthest + 1, np.int32)
+    for place in range(0, len(distances), _SAMPLE_STEP):
+        histogram[distances[place]] += _SAMPLE_STEP
+    limit, expected, within = -1, 0, 0
+    while 4 * within < 3 * min(count, len(distances)):
+        while expected < count and limit < farthest:
+            limit += 1
+            expected += histogram[limit]
+        limit, expected, within = limit if limit < farthest else 0xFFFF, 0, 0
+        for place in range(len(distances)):
+            within += distances[place] <= limit
+    positions, found = np.empty(within, np.int64), 0
+    for start in range(0, len(distances), 32):
+        block, any_within = distances[start : start + 32], False
+        for place in range(len(block)):
+            any_within |= block[place] <= limit
+        if any_within:
+            for place in range(len(block)):
+                if block[place] <= limit:
+                    positions[found], found = start + place, found + 1
+    return positions

@@ -5,6 +5,7 @@ A word becomes its stem. An identifier (`web-02`, `/etc/nginx/nginx.conf`, `40P0
 """
 
 import unicodedata
+from array import array
 from functools import lru_cache
 from itertools import chain
 
@@ -12,6 +13,7 @@ import regex
 import Stemmer
 
 from hived.domain.memory import normalised
+from hived.index.layout import code
 
 IDENTIFIER = "="
 _LONGEST_TOKEN = 200
@@ -43,8 +45,17 @@ _STEMMERS = {script: Stemmer.Stemmer(language, 0).stemWord for script, language 
 
 def terms(text: str) -> list[str]:
     """In order, with repeats."""
-    text = normalised("NFKC", text)
-    return list(chain.from_iterable(_remembered(t) if len(t) <= 40 else _chunk_terms(t) for t in text.split()))
+    return list(chain.from_iterable(map(_chunk_terms, normalised("NFKC", text).split())))
+
+
+def term_codes(text: str) -> bytes:
+    """The same as the index holds them: packed int64, of which only an identifier's is odd."""
+    chunks = normalised("NFKC", text).split()
+    return b"".join([_remembered(chunk) if len(chunk) <= 40 else _chunk_codes(chunk) for chunk in chunks])
+
+
+def term_code(term: str) -> int:
+    return code(term) & ~1 | (term[0] == IDENTIFIER)
 
 
 def foreign_share(text: str) -> float:
@@ -59,7 +70,11 @@ def _chunk_terms(chunk: str) -> tuple[str, ...]:
     return tuple(chain.from_iterable(map(_token_terms, _TOKEN.findall(chunk, concurrent=False))))
 
 
-_remembered = lru_cache(maxsize=1 << 15)(_chunk_terms)
+def _chunk_codes(chunk: str) -> bytes:
+    return array("q", map(term_code, _chunk_terms(chunk))).tobytes()
+
+
+_remembered = lru_cache(maxsize=1 << 15)(_chunk_codes)
 
 
 def _token_terms(token: str) -> list[str]:

@@ -12,10 +12,10 @@ from hived.config import Settings
 from hived.domain.clock import DAY, HOUR, Clock
 from hived.domain.memory import Passages, Stored
 from hived.embedding.embedder import Embedder
+from hived.indexing.indexer import Indexer
 from hived.memories.ledger import Ledger
 from hived.memories.passages import embed_passages
 from hived.memories.writer import Writer
-from hived.recall.working_sets import WorkingSets
 from hived.store import backup, memories, vectors
 from hived.store.database import Sql
 from hived.store.transactions import Store
@@ -31,14 +31,14 @@ class Maintenance:
         store: Store,
         writer: Writer,
         embedder: Embedder,
-        working_sets: WorkingSets,
+        indexer: Indexer,
         clock: Clock,
     ) -> None:
         self._settings = settings
         self._store = store
         self._writer = writer
         self._embedder = embedder
-        self._working_sets = working_sets
+        self._indexer = indexer
         self._clock = clock
         self._copying = asyncio.Lock()
         self.progress = ""
@@ -59,7 +59,7 @@ class Maintenance:
             started, before = self._clock(), await asyncio.to_thread(self._store.database.size_bytes)
             # On the writer's thread, so that it sees every forget that is dated before `started`.
             for org in await self._store.transact(memories.orgs_with_erasures):
-                await self._working_sets.scrub(org)
+                await self._indexer.purge(org)
             await asyncio.to_thread(self._store.database.compact, partial(memories.note_compaction, started=started))
             after = await asyncio.to_thread(self._store.database.size_bytes)
         _log.info("compacted", bytes_before=before, bytes_after=after)
@@ -98,7 +98,7 @@ class Maintenance:
         stale = await self._store.read(lambda sql: vectors.count_stale(sql, self._embedder.model))
         total, done, log_due = sum(stale.values()), 0, 0.0
         for org in stale:
-            await self._working_sets.drop(org)
+            await self._indexer.drop(org)
             while rows := await self._store.read(
                 partial(vectors.stale, org=org, model=self._embedder.model, limit=_REEMBEDDED_AT_ONCE)
             ):

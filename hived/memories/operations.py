@@ -10,6 +10,7 @@ from hived.domain.clock import Clock
 from hived.domain.memory import NEVER, Draft, Filter, Memory, Passages, digest, draft
 from hived.embedding.embedder import Embedder
 from hived.index.relevance import Calibration
+from hived.indexing.indexer import Indexer
 from hived.memories import imports, versions
 from hived.memories.forgetting import Forgetter
 from hived.memories.ledger import Ledger
@@ -17,7 +18,6 @@ from hived.memories.passages import embed_passages
 from hived.memories.reading import Reader
 from hived.memories.similar import Similar, find_similar
 from hived.memories.writer import Writer
-from hived.recall.working_sets import WorkingSets
 from hived.store import memories
 from hived.store.conditions import matching
 from hived.store.database import Sql
@@ -40,14 +40,14 @@ class Memories:
         store: Store,
         writer: Writer,
         embedder: Embedder,
-        working_sets: WorkingSets,
+        indexer: Indexer,
         calibration: Calibration,
         clock: Clock,
     ) -> None:
         self._store = store
         self._writer = writer
         self._embedder = embedder
-        self._working_sets = working_sets
+        self._indexer = indexer
         self._calibration = calibration
         self._clock = clock
         self.reader = Reader(store, clock)
@@ -79,7 +79,7 @@ class Memories:
 
         stored = await self._writer.write(org, act, drafts, request_id)
         similar = await find_similar(
-            self._working_sets, self._calibration, self._clock, org, [memory for memory, *_ in stored]
+            self._indexer, self._calibration, self._clock, org, [memory for memory, *_ in stored]
         )
         return [Written(*one, new.masked, close) for one, new, close in zip(stored, drafts, similar, strict=True)]
 

@@ -6,25 +6,20 @@ from functools import partial
 from typing import NamedTuple
 
 import structlog
-from prometheus_client import Counter as Metric
 
-from hived import pacing
+from hived import metrics, pacing
 from hived.domain.clock import Clock
 from hived.domain.memory import NEVER, Memory
 from hived.jobs import log_failures
 from hived.memories import previews
 from hived.memories.ledger import Ledger
-from hived.memories.operations import Memories
 from hived.memories.versions import log_event
 from hived.memories.writer import Writer
-from hived.recall.usage import Usage
+from hived.recall.usage import UsageRecorder
 from hived.store import accounts, audit, memories, retention
 from hived.store.database import Sql
 from hived.store.retention import Pass
 from hived.store.transactions import Store
-
-PRUNED = Metric("hived_pruned_memories", "Memories that pruning has archived.", ["reason"])
-ERASED = Metric("hived_lapsed_memories", "Versions erased 30 days after their expiry, or after archive_days.")
 
 _SAMPLE = 20
 # Small enough that the index follows each commit within a fraction of a recall.
@@ -40,7 +35,7 @@ class Pruned(NamedTuple):
 
 
 class Pruner:
-    def __init__(self, store: Store, writer: Writer, clock: Clock, usage: Usage, _: Memories | None = None) -> None:
+    def __init__(self, store: Store, writer: Writer, clock: Clock, usage: UsageRecorder) -> None:
         self._store = store
         self._writer = writer
         self._clock = clock
@@ -64,7 +59,7 @@ class Pruner:
         if not preview_token:
             each = each._replace(change=NEVER)  # So that what has just been pruned, long after its expiry, goes too.
         erased = await self._writer.write(org, partial(_erase, each, key_id)) if due.erased else 0
-        ERASED.inc(erased)
+        metrics.ERASED.inc(erased)
         if reasons or erased:
             _log.info("pruned", org_id=org, erased=erased, **reasons)
         return Pruned(reasons, due.sample, erased)
@@ -94,7 +89,7 @@ class Pruner:
         while reasons := await self._writer.write(org, prune_some):
             pruned.update(reasons)
             for reason, count in Counter(reasons).items():
-                PRUNED.labels(reason).inc(count)
+                metrics.PRUNED.labels(reason).inc(count)
             if pacing.contested():
                 await asyncio.sleep(0.02)
         return dict(pruned)

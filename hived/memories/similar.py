@@ -3,16 +3,21 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from hived import pacing
 from hived.domain.clock import Clock
 from hived.domain.memory import Memory
+from hived.index.kernel import Array, Floats, Ints, kernel
+from hived.index.layout import code, cosine_between, row_at, vector_of
+from hived.index.postings import score_words, weigh
 from hived.index.relevance import Calibration
-from hived.index.words import foreign_share, terms
+from hived.index.searcher import Searcher
+from hived.index.selection import RowFilter
+from hived.index.words import foreign_share, term_codes
+from hived.indexing.indexer import Indexer
 from hived.jobs import log_failures
 from hived.payload.entries import MAX_PASSAGE_CHARS
-from hived.recall.ranking import best_of_each_memory
-from hived.recall.working_set import WorkingSet
-from hived.recall.working_sets import WorkingSets
 
 CLOSE = 0.75
 _LISTED = 3
@@ -25,31 +30,46 @@ class Similar(NamedTuple):
 
 
 async def find_similar(
-    working_sets: WorkingSets, calibration: Calibration, clock: Clock, org: str, written: Sequence[Memory]
+    indexer: Indexer, calibration: Calibration, clock: Clock, org: str, written: Sequence[Memory]
 ) -> list[list[Similar]]:
-    """Never fails: the memories are stored by now, and their writer must hear so."""
-    found: dict[int, list[Similar]] = {}
+    """Never fails, and never waits for a large index to be built: the memories are stored by now."""
+    found: list[list[Similar]] = []
     with log_failures("similar"):
-        working_set = await working_sets.get(org)
-        rows = working_set.rows_of(memory.serial for memory in written)
-        passages = {memory.serial: memory.content[:MAX_PASSAGE_CHARS] for memory in written}
-        async for row in pacing.on_loop(rows[working_set["part"][rows] == 0].tolist()):
-            working_set.expire(clock())
-            serial = int(working_set["serial"][row])
-            found[serial] = _close_to(working_set, row, passages[serial], calibration)
-    return [found.get(memory.serial, []) for memory in written]
+        if searcher := await indexer.searcher_unless_slow(org):
+            found = [close_to(searcher, memory, calibration, clock()) async for memory in pacing.on_loop(written)]
+    return found or [[] for _ in written]
 
 
-def _close_to(working_set: WorkingSet, row: int, passage: str, calibration: Calibration) -> list[Similar]:
-    vectors = working_set.collection.vectors
-    own = vectors.codes(slice(row, row + 1))
-    rows, _ = vectors.nearest(own, *working_set.collection.select(), _FETCHED)
-    scores = calibration.likeness(vectors.cosines(own, rows))
-    if doubt := calibration.doubt(foreign_share(passage)):
-        words = working_set.collection.postings
-        scores = scores * (1 - doubt) + doubt * words.score(words.weigh(terms(passage)), rows).coverage
-    close = ((scores >= CLOSE) & (working_set["written"][rows] < working_set["written"][row])).nonzero()[0]
-    if not len(close):
+def close_to(searcher: Searcher, memory: Memory, calibration: Calibration, now: int) -> list[Similar]:
+    if not len(own := searcher.rows_of([memory.serial])):
         return []
-    close = best_of_each_memory(working_set, rows, close[(-scores[close]).argsort()])[:_LISTED]
-    return list(map(Similar, working_set.records(rows[close]), scores[close].clip(max=1).tolist()))
+    older = RowFilter(now, user=code(memory.user), written_before=memory.written)
+    vector, scale = _vector(own[0], searcher.dimensions)
+    rows, _ = searcher.nearest(vector, scale, older, searcher.select(older), _FETCHED)
+    cosines, serials = _compare(own[0], rows, len(vector))
+    scores, passage = calibration.likeness(cosines), memory.content[:MAX_PASSAGE_CHARS]
+    if doubt := calibration.doubt(foreign_share(passage)):
+        words = weigh(searcher.segments, older.user, np.frombuffer(term_codes(passage), np.int64))
+        scores = scores * (1 - doubt) + doubt * score_words(words, rows, 1.0)[1]
+    close: dict[int, Similar] = {}
+    for score, place in sorted(zip(scores.tolist(), range(len(rows)), strict=True), reverse=True):
+        if score >= CLOSE and len(close) < _LISTED and serials[place] not in close:
+            close[serials[place]] = Similar(searcher.records(rows[place : place + 1])[0], min(score, 1))
+    return list(close.values())
+
+
+@kernel
+def _vector(row: int, dimensions: int) -> tuple[Array, float]:
+    vector = np.empty(dimensions, np.int8)
+    for index in range(dimensions):
+        vector[index] = vector_of(row)[index]
+    return vector, row_at(row).scale
+
+
+@kernel
+def _compare(row: int, others: Ints, dimensions: int) -> tuple[Floats, Ints]:
+    """Each other row's cosine to this one, and its serial."""
+    cosines, serials = np.empty(len(others), np.float32), np.empty(len(others), np.int64)
+    for place in range(len(others)):
+        cosines[place], serials[place] = cosine_between(row, others[place], dimensions), row_at(others[place]).serial
+    return cosines, serials

@@ -5,10 +5,14 @@ entry or as a heading.
 """
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
 
 from hived.domain.clock import DAY, to_datetime
 from hived.domain.memory import Memory
+
+# Turns a memory into the bytes that a reply carries for it, so that a recall need only join them.
+RecordMaker = Callable[[Memory], bytes]
 
 MAX_ENTRY_CHARS = 700
 MAX_PASSAGE_CHARS = 590  # Leaves room for the longest label and two ellipses.

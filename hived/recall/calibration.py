@@ -9,7 +9,7 @@ import numpy as np
 
 from hived.domain.errors import StartupError
 from hived.embedding.encoder import Encoder
-from hived.index.column import Floats
+from hived.index.kernel import Floats
 from hived.index.relevance import Calibration
 
 # Each question is answered by the statement in its place, and by no other.

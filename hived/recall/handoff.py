@@ -1,32 +1,53 @@
-"""Resuming a project: its last handoff and latest checkpoints, read from the store. Blocks; runs in a thread."""
+"""Resuming a project: its last handoff and latest checkpoints, read from the store."""
 
 from collections.abc import Callable, Iterable
 
+from hived.domain.clock import Clock
 from hived.domain.memory import KINDS, MAX_BATCH, Filter, Memory
-from hived.payload.entries import entry, whole_entry
+from hived.payload.entries import RecordMaker, entry, whole_entry
 from hived.payload.packer import Packer
 from hived.payload.passages import split
 from hived.payload.tokens import TokenCounter
+from hived.recall.recaller import record
 from hived.recall.recollection import Recollection
+from hived.recall.usage import Usage
 from hived.store import memories
 from hived.store.conditions import all_of, matching
 from hived.store.database import Sql, Where
 from hived.store.memories import Order
+from hived.store.transactions import Store
 
 _CHECKPOINT_KINDS = tuple(kind for kind in KINDS if kind != "handoff")
 _SMALLEST_ENTRY_TOKENS = 8
 
 
-def resume(
+class Handoffs:
+    def __init__(self, store: Store, counter: TokenCounter, make_record: RecordMaker, usage: Usage, clock: Clock):
+        self._store = store
+        self._counter = counter
+        self._make_record = make_record
+        self._usage = usage
+        self._clock = clock
+
+    async def resume(self, org: str, source_ref: str, budget: int, user: str, rules_budget: int) -> Recollection:
+        now, counter, make_record = self._clock(), self._counter, self._make_record
+        result = await self._store.read(
+            lambda sql: _resume(sql, org, source_ref, budget, now, counter, make_record, user, rules_budget)
+        )
+        record(self._usage, org, [result])
+        return result
+
+
+def _resume(
     sql: Sql,
     org: str,
     source_ref: str,
     budget: int,
     now: int,
     counter: TokenCounter,
-    make_record: Callable[[Memory], bytes],
-    user: str = "",
-    rules_budget: int = 0,
+    make_record: RecordMaker,
+    user: str,
+    rules_budget: int,
 ) -> Recollection:
     """The standing rules that fit `rules_budget`, the last handoff, and then the checkpoints, oldest first."""
 
@@ -54,9 +75,8 @@ def resume(
 
     chosen, payload, tokens = _pack(entries, counter, budget, in_order)
     shown = [found[number] for number in chosen]
-    return Recollection(
-        payload, tokens, list(map(make_record, shown)), bool(found), serials=[memory.serial for memory in shown]
-    )
+    records = b"".join(map(make_record, shown))
+    return Recollection(payload, tokens, records, bool(found), serials=[memory.serial for memory in shown])
 
 
 def _entry(memory: Memory) -> str:
@@ -68,4 +88,4 @@ def _pack(
 ) -> tuple[list[int], str, int]:
     packer: Packer[int] = Packer(counter, budget)
     packer.offer(enumerate(map(counter.count, entries)))
-    return packer.finish(entries.__getitem__, in_order)
+    return packer.finish(lambda numbers: [entries[number] for number in numbers], in_order)

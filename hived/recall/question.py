@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from hived.domain.memory import ALWAYS, NEVER
 
 SCOPES = ("org", "agent", "knowledge_base")
 DEFAULT_BUDGET = 1_500
 MAX_BUDGET = 1_000_000
+NO_LIMIT = 2**31 - 1
 MAX_QUESTION_BYTES = 64 * 1024
 
 _WHOLE_CHARS = 1_000  # About what the default model reads of a text.
@@ -23,8 +24,7 @@ _TIMESTAMP = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Question:
+class Question(NamedTuple):
     text: str
     budget: int = DEFAULT_BUDGET
     scope: str = "org"
@@ -35,6 +35,11 @@ class Question:
     end_time: int = NEVER
     explain: bool = False
     omit_critical: bool = False
+    user: str = ""
+    include_shared: bool = False
+    profile_budget: int = 0
+    metadata: tuple[tuple[str, str], ...] = ()
+    limit: int = NO_LIMIT
 
 
 def windows(text: str) -> list[str]:

@@ -1,18 +1,18 @@
-"""From a question to memories, in the order that they deserve a place in the payload. Runs on the event loop."""
+"""From a question to memories, in the order that they deserve a place in the payload."""
 
 import re
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from hived.index.collection import Probe, Selection
-from hived.index.column import Floats, Mask, Rows, distinct, highest
-from hived.index.relevance import Assessment, Calibration, assess, bar, gate
+from hived.index.kernel import Array, Ints, kernel
+from hived.index.layout import code, row_at
+from hived.index.relevance import Query, bar, gate
+from hived.index.searcher import Searcher, union
+from hived.index.selection import NOTHING, RowFilter
 from hived.recall import neighbours
-from hived.recall.ordering import NEAR_IDENTICAL, arrange
+from hived.recall.ordering import NEAR_IDENTICAL, SAME_SUBJECT, arrange, by_score
 from hived.recall.question import Question
-from hived.recall.working_set import WorkingSet, code
 
 AGENT_FAVOUR = 0.1
 # A memory that scores under this share of the best is padding, unless it clears the bar and few others are shown.
@@ -25,76 +25,77 @@ _NAME = re.compile(r"\w(?:[\w.@-]*\w)?")
 
 
 class Ranking(NamedTuple):
-    """Candidates, and the order of those that may be shown."""
-
-    rows: Rows
-    found: Assessment
-    scores: Floats
-    relevant: Mask
-    order: Rows  # Positions in the arrays above, best first, one for each memory.
-    surplus: Rows  # Those in `order` that only repeat better ones.
-    plan: str
+    found: Array  # Candidates.
+    order: Ints  # The positions in `found` of those that may be shown, best first, one for each memory.
+    plan: str = ""
+    searched: int = 0
 
 
-def rank(
-    working_set: WorkingSet, question: Question, probes: Sequence[Probe], among: Selection, calibration: Calibration
-) -> Ranking:
-    collection = working_set.collection
-    rows, plan = collection.candidates(probes, among)
-    crowd: Mask | None = None
-    for crowds_left in range(_CROWDS_LOOKED_PAST, -1, -1):
-        rows, found, scores, relevant, eligible = _weigh(working_set, question, probes, rows, among, calibration)
-        order = eligible.nonzero()[0]
-        if not len(order):
-            return Ranking(rows, found, scores, relevant, order, order, plan)
-        order = best_of_each_memory(working_set, rows, order[(-scores[order]).argsort(kind="stable")])
-        arranged = arrange(
-            working_set, rows[order], scores[order], found.coverage[order], found.identified[order], calibration
-        )
-        order = order[arranged.order]
-        surplus = order[arranged.surplus]
-        if not crowds_left or len(surplus) < CROWD or (crowd is not None and crowd[arranged.most_repeated]):
-            break
-        leader = collection.vectors.codes(np.array([arranged.most_repeated]))
-        alike = collection.vectors.cosines(leader, slice(None)) >= calibration.cosine_of(NEAR_IDENTICAL)
-        crowd = alike if crowd is None else crowd | alike
-        others = collection.select(~crowd if among.mask is None else ~crowd & among.mask)
-        rows = distinct(np.concatenate((rows, collection.candidates(probes, others)[0])))
-
-    worthwhile = scores[order] >= SHARE_OF_BEST * highest(found.score)
-    worthwhile[:FEW] |= found.relevance[order[:FEW]] >= bar(among.size)
-    return Ranking(rows, found, scores, relevant, order[worthwhile], surplus, plan)
+def rank(searcher: Searcher, question: Question, query: Query, wanted: RowFilter) -> Ranking:
+    among = searcher.select(wanted)
+    rows, plan = searcher.candidates(query.probes, wanted, among)
+    needed, calibration, dimensions = bar(among.size), query.calibration, len(query.background.vector)
+    same_subject, near_identical = calibration.cosine_of(SAME_SUBJECT), calibration.cosine_of(NEAR_IDENTICAL)
+    crowds: list[int] = []
+    while True:
+        found = _weigh(searcher, question, query, wanted, rows, needed)
+        if not len(order := by_score(found)):
+            return Ranking(found, order, plan, among.size)
+        order, most_repeated = arrange(found, order, dimensions, same_subject, near_identical)
+        order, surplus = _without_padding(found, order, needed)
+        if surplus < CROWD or len(crowds) == _CROWDS_LOOKED_PAST or most_repeated in crowds:
+            return Ranking(found, order, plan, among.size)
+        crowds.append(most_repeated)
+        others = wanted._replace(unlike=np.array(crowds, np.int64), unlike_cosine=near_identical)
+        rows = union(rows, searcher.candidates(query.probes, others, searcher.select(others))[0], NOTHING)
 
 
-def _weigh(
-    working_set: WorkingSet,
-    question: Question,
-    probes: Sequence[Probe],
-    rows: Rows,
-    among: Selection,
-    calibration: Calibration,
-) -> tuple[Rows, Assessment, Floats, Mask, Mask]:
-    """The rows with any neighbours, their assessment and scores, which are relevant, and which may be shown."""
-    found = assess(working_set.collection, probes, rows, calibration)
-    eligible = relevant = gate(found, among.size)
-    scores = found.score
-    if working_set.has_threads and len(beside := neighbours.beside(working_set, rows[relevant], among)):
-        rows = distinct(np.concatenate((rows, beside)))
-        found = assess(working_set.collection, probes, rows, calibration)
-        relevant = gate(found, among.size)
-        strength = np.maximum(found.score - SHARE_OF_BEST * highest(found.score), 0) * relevant
-        support = neighbours.support(working_set, rows, strength)
-        scores, eligible = found.score + support, relevant | (support > 0)
-    if working_set.has_agents:
+def _weigh(searcher: Searcher, question: Question, query: Query, wanted: RowFilter, rows: Ints, needed: float) -> Array:
+    """The rows and their neighbours as candidates, gated and scored."""
+    found = query.assess(rows)
+    gate(found, needed)
+    has_threads, has_agents = _names_among(found)
+    if has_threads and (beside := neighbours.adjacent(searcher.segments, found, wanted)).any():
+        found = query.assess(union(rows, beside[beside != 0], NOTHING))
+        gate(found, needed)
+        beside = neighbours.adjacent(searcher.segments, found, wanted)
+        neighbours.add_support(found, beside, SHARE_OF_BEST * float(found["match"].max()))
+    if has_agents:
         names = [question.agent] if question.agent else _NAME.findall(question.text[:1_000])
-        favoured = set(map(code, names))
-        scores = scores + AGENT_FAVOUR * np.array([agent in favoured for agent in working_set["agent"][rows].tolist()])
-    return rows, found, scores, relevant, eligible
+        _favour(found, np.array(list(map(code, names)), np.int64))
+    return found
 
 
-def best_of_each_memory(working_set: WorkingSet, rows: Rows, order: Rows) -> Rows:
-    """`order`, with only the first passage in it of each memory."""
-    serials = working_set["serial"].take(rows.take(order)).tolist()
-    if len(set(serials)) == len(serials):
-        return order
-    return order[np.sort(np.unique(serials, return_index=True)[1])]
+@kernel
+def _names_among(found: Array) -> tuple[bool, bool]:
+    """Whether any relevant candidate has a session, and whether any has an agent."""
+    has_threads = has_agents = False
+    for number in range(len(found)):
+        if found[number].relevant:
+            has_threads |= row_at(found[number].row).thread != 0
+            has_agents |= row_at(found[number].row).agent != 0
+    return has_threads, has_agents
+
+
+@kernel
+def _favour(found: Array, agents: Ints) -> None:
+    for number in range(len(found)):
+        for agent in agents:
+            if row_at(found[number].row).agent == agent:
+                found[number].score += AGENT_FAVOUR
+                break
+
+
+@kernel
+def _without_padding(found: Array, order: Ints, needed: float) -> tuple[Ints, int]:
+    """What is worth showing of `order`, and how many in all of it are surplus."""
+    best_match = -np.inf
+    for number in range(len(found)):
+        best_match = max(best_match, found[number].match)
+    kept, count, surplus = np.empty(len(order), np.int64), 0, 0
+    for place in range(len(order)):
+        one = found[order[place]]
+        kept[count] = order[place]
+        count += one.score >= SHARE_OF_BEST * best_match or (place < FEW and one.relevance >= needed)
+        surplus += one.surplus
+    return kept[:count], surplus

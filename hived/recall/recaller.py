@@ -1,23 +1,26 @@
-"""Answers recalls and handoffs, and notes what they used. Owned by the event loop."""
+"""Answers recalls in one process: embeds their questions, and searches. Owned by the event loop."""
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from itertools import chain
 
 from hived import metrics, pacing
 from hived.domain.clock import Clock
-from hived.embedding.embedder import Embedder
+from hived.index.kernel import Floats
 from hived.index.relevance import Calibration
+from hived.index.searchers import Searchers
 from hived.payload.tokens import TokenCounter
-from hived.recall import handoff
 from hived.recall.question import Question, windows
-from hived.recall.recollection import Recollection, recall
+from hived.recall.recollection import MAX_REPLY_BYTES, Recollection, recall
 from hived.recall.usage import Usage
-from hived.recall.working_set import RecordMaker
-from hived.recall.working_sets import WorkingSets
-from hived.store.transactions import Store
 
+# Takes an organisation and texts, and gives a unit vector for each.
+EmbedQuestions = Callable[[str, Sequence[str]], Awaitable[Floats]]
+# On a replica: waits until the store has confirmed the caller's key, and the index holds what the store did then.
+Confirmation = Callable[[], Awaitable[object]] | None
+
+_TURN_S = 0.001  # How long a batch keeps the loop from other callers.
 _STAGES = {stage: metrics.STAGE_SECONDS.labels(stage) for stage in ("embed", "search", "pack")}
 _PLANS = {plan: metrics.PLANS.labels(plan) for plan in ("scan", "graph", "graph+scan")}
 
@@ -25,66 +28,58 @@ _PLANS = {plan: metrics.PLANS.labels(plan) for plan in ("scan", "graph", "graph+
 class Recaller:
     def __init__(
         self,
-        store: Store,
-        embedder: Embedder,
-        working_sets: WorkingSets,
+        embed: EmbedQuestions,
+        searchers: Searchers,
         calibration: Calibration,
         counter: TokenCounter,
-        make_record: RecordMaker,
-        clock: Clock,
         usage: Usage,
+        clock: Clock,
     ) -> None:
-        self._store = store
-        self._embedder = embedder
-        self._working_sets = working_sets
+        self._embed = embed
+        self._searchers = searchers
         self._calibration = calibration
         self._counter = counter
-        self._make_record = make_record
-        self._clock = clock
         self._usage = usage
+        self._clock = clock
 
-    async def recall(self, org: str, questions: Sequence[Question]) -> list[Recollection]:
+    async def recall(self, org: str, questions: Sequence[Question], confirm: Confirmation = None) -> list[Recollection]:
         started = time.perf_counter()
         pacing.note_recall()
-        texts: list[list[str]] = []
-        for question in questions:
-            if texts:
-                await asyncio.sleep(0)
-            texts.append(windows(question.text))
-        vectors = await self._embedder.questions(org, list(chain.from_iterable(texts)))
+        if len(questions) == 1:
+            texts = [windows(questions[0].text)]
+        else:
+            texts = [windows(question.text) async for question in pacing.in_turns(questions, _TURN_S)]
+        vectors = await self._embed(org, list(chain.from_iterable(texts)))
         embed_seconds = time.perf_counter() - started
+        if confirm:
+            await confirm()
 
         results: list[Recollection] = []
+        searcher, first, room_bytes = await self._searchers.get(org), 0, MAX_REPLY_BYTES
+        turn_ends = time.perf_counter() + _TURN_S
         for question, its_texts in zip(questions, texts, strict=True):
-            if results:
-                await asyncio.sleep(0)  # Other callers take turns with a batch.
-            working_set = await self._working_sets.get(org)
-            working_set.expire(self._clock())
+            if time.perf_counter() > turn_ends:
+                await asyncio.sleep(0)
+                turn_ends = time.perf_counter() + _TURN_S
+            its_vectors, first = vectors[first : first + len(its_texts)], first + len(its_texts)
             result = recall(
-                working_set, question, its_texts, vectors[: len(its_texts)], self._calibration, self._counter
+                searcher, question, its_texts, its_vectors, self._clock(), self._calibration, self._counter, room_bytes
             )
-            vectors = vectors[len(its_texts) :]
+            room_bytes -= len(result.records)
             result.stage_seconds["embed"] = embed_seconds
-            results.append(self._delivered(org, result))
+            results.append(result)
+        asyncio.get_running_loop().call_soon(record, self._usage, org, results)  # After the reply has gone.
         return results
 
-    async def resume(self, org: str, source_ref: str, budget: int) -> Recollection:
-        now = self._clock()
-        result = await self._store.read(
-            lambda sql: handoff.resume(sql, org, source_ref, budget, now, self._counter, self._make_record)
-        )
-        return self._delivered(org, result)
 
-    def _delivered(self, org: str, result: Recollection) -> Recollection:
-        asyncio.get_running_loop().call_soon(self._record, org, result)  # After the reply has gone.
-        return result
-
-    def _record(self, org: str, result: Recollection) -> None:
-        self._usage.note(org, result.serials)
+def record(usage: Usage, org: str, results: Sequence[Recollection]) -> None:
+    """Notes what the payloads used, and counts them."""
+    for result in results:
+        usage.note(org, result.serials)
         for stage, seconds in result.stage_seconds.items():
             _STAGES[stage].observe(seconds)
         if result.plan:
             _PLANS[result.plan].inc()
         metrics.PAYLOAD_TOKENS.observe(result.tokens)
-        if result.empty_reason:
+        if not result.records:
             metrics.EMPTY_RECALLS.labels(result.empty_reason).inc()

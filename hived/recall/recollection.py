@@ -1,44 +1,35 @@
-"""A recall, from its filters to its payload. Runs on the event loop, and never touches the store."""
+"""A recall, from its filters to its payload: a pure function of a searcher, a question, its vectors and the time."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
-from hived.domain.memory import ALWAYS, KINDS, NEVER
-from hived.index.collection import Probe
-from hived.index.column import Array, Mask, Rows
-from hived.index.relevance import Calibration, assess, bar
+from hived.domain.errors import InvalidArgument
+from hived.domain.memory import KINDS
+from hived.index.kernel import Array, Floats, Ints, kernel
+from hived.index.layout import code, pair_tag, row_at
+from hived.index.relevance import Calibration, Query, bar
+from hived.index.searcher import Searcher
+from hived.index.selection import NOTHING, RowFilter
 from hived.payload.packer import Packer
 from hived.payload.tokens import TokenCounter
+from hived.recall import unconditional
+from hived.recall.explanation import Candidate, explain
 from hived.recall.question import Question
-from hived.recall.ranking import Ranking, best_of_each_memory, rank
-from hived.recall.working_set import WorkingSet, code
+from hived.recall.ranking import Ranking, rank
 
-_EXPLAINED = 200
-
-
-class Candidate(NamedTuple):
-    record: bytes
-    entry: str
-    similarity: float
-    bm25: float
-    coverage: float
-    relevance: float
-    score: float
-    tokens: int
-    kept: bool
-    reason: str
-    surplus: bool
+# Of the memories in one reply, a batch's results together.
+MAX_REPLY_BYTES = 16 << 20
 
 
 @dataclass(slots=True)
 class Recollection:
     payload: str
     tokens: int
-    records: list[bytes]
+    records: bytes  # Joined.
     had_candidates: bool
     scores: Sequence[float] = ()
     serials: Sequence[int] = ()
@@ -57,120 +48,121 @@ class Recollection:
         return bar(self.searched)
 
 
+class _Offer(NamedTuple):
+    """A ranking's memories, in its order."""
+
+    serials: list[int]
+    tokens: list[int]
+    rows: list[int]
+    scores: list[float]
+
+    @classmethod
+    def of(cls, ranking: Ranking | None) -> "_Offer":
+        if ranking is None:
+            return cls([], [], [], [])
+        numbers, scores = _in_order(ranking.found, ranking.order)
+        serials, tokens, rows = numbers.tolist()
+        return cls(serials, tokens, rows, scores.tolist())
+
+    @property
+    def costed(self) -> Iterable[tuple[int, int]]:
+        return zip(self.serials, self.tokens, strict=True)
+
+
 def recall(
-    working_set: WorkingSet,
+    searcher: Searcher,
     question: Question,
     windows: Sequence[str],
-    vectors: Array,
+    vectors: Floats,
+    now: int,
     calibration: Calibration,
     counter: TokenCounter,
+    room_bytes: int = MAX_REPLY_BYTES,
 ) -> Recollection:
-    started = time.perf_counter()
-    probes = working_set.collection.probes(windows, vectors)
-    among = working_set.collection.select(_admitted(working_set, question, slice(None)))
-    ranking = rank(working_set, question, probes, among, calibration)
-    critical = _critical(working_set, question, probes, calibration)
+    started, wanted = time.perf_counter(), row_filter(question, now)
+    query = Query.of(searcher, wanted.user, windows, vectors, calibration)
+    ranking = rank(searcher, question, query, wanted)
+    critical = unconditional.critical(searcher, question, query, wanted)
+    profile = unconditional.profile(searcher, question, query, wanted)
     ranked = time.perf_counter()
 
-    rows, scores = ranking.rows[ranking.order], ranking.scores[ranking.order]
-    packer: Packer[int] = Packer(counter, question.budget)
-    score_of = dict(zip(rows.tolist(), scores.tolist(), strict=True))
-    if critical:
-        rows = rows[~np.isin(working_set["serial"][rows], working_set["serial"][critical.rows])]
-        score_of = dict(zip(critical.rows.tolist(), critical.scores.tolist(), strict=True)) | score_of
-        share = question.budget // 2 if len(rows) else None
-        packer.offer(_costed(working_set, critical.rows[critical.order]), up_to=share)
-    packer.offer(_costed(working_set, rows))
-    chosen, payload, tokens = packer.finish(working_set.entries.__getitem__)
+    packer: Packer[int] = Packer(counter, question.budget, question.limit)
+    shown, must_show = _pack(packer, question, ranking, critical, profile)
 
-    shown = np.array(chosen, np.intp)
+    def rows_of(serials: Iterable[int]) -> Ints:
+        return np.array([shown[serial][0] for serial in serials], np.int64)
+
+    serials, payload, tokens = packer.finish(lambda serials: searcher.entries(rows_of(serials)))
+    if (records := searcher.joined_records(rows_of(serials), room_bytes)) is None:
+        raise InvalidArgument(
+            f"budget: the reply's memories would pass the limit of {MAX_REPLY_BYTES >> 20} MiB. Lower the budget, "
+            "give a `limit`, or send fewer recalls in a batch."
+        )
     result = Recollection(
         payload,
         tokens,
-        working_set.records(shown),
-        had_candidates=bool(score_of),
-        scores=[score_of[row] for row in chosen],
-        serials=working_set["serial"][shown].tolist(),
-        critical_omitted=len(np.setdiff1d(critical.rows[critical.order], shown)) if critical else 0,
+        records,
+        had_candidates=any(len(each.order) for each in (ranking, critical, profile) if each),
+        scores=[shown[serial][1] for serial in serials],
+        serials=serials,
+        critical_omitted=len(set(must_show).difference(serials)) if must_show else 0,
         plan=ranking.plan,
-        searched=among.size,
+        searched=ranking.searched,
         stage_seconds={"search": ranked - started, "pack": time.perf_counter() - ranked},
     )
     if question.explain:
-        result.candidates = _explained(working_set, ranking, critical, chosen)
+        result.candidates = explain(searcher, ranking, critical, profile, set(rows_of(serials).tolist()))
     return result
 
 
-def _costed(working_set: WorkingSet, rows: Rows) -> zip:  # type: ignore[type-arg]
-    return zip(rows.tolist(), working_set["tokens"][rows].tolist(), strict=True)
+def row_filter(question: Question, now: int) -> RowFilter:
+    kinds = sum(1 << KINDS.index(kind) for kind in question.kinds) if question.kinds else -1
+    if question.scope == "knowledge_base":
+        kinds &= 1 << KINDS.index("resolution")
+    return RowFilter(
+        now,
+        user=code(question.user),
+        agent=code(question.agent) if question.scope == "agent" else 0,
+        source=code(question.source_ref),
+        unnamed_too=question.include_shared,
+        kinds=kinds,
+        start_time=question.start_time,
+        end_time=question.end_time,
+        tags=np.array([pair_tag(*pair) for pair in question.metadata], np.int64) if question.metadata else NOTHING,
+    )
 
 
-def _admitted(
-    working_set: WorkingSet, question: Question, rows: Rows | slice, *, critical: bool = False
-) -> Mask | None:
-    """Which of the rows pass the filters, or None when there are none."""
-    tests: list[Mask] = []
-    by_agent = question.scope == "agent" or critical
-    for column, name in (("agent", question.agent if by_agent else ""), ("source", question.source_ref)):
-        if name:
-            names = working_set[column][rows]
-            # A critical memory about no one in particular is about everyone.
-            tests.append((names == code(name)) | (names == 0) if critical else names == code(name))
-    for kinds in (question.kinds, ("resolution",) if question.scope == "knowledge_base" else ()):
-        if kinds:
-            tests.append(np.logical_or.reduce([working_set["kind"][rows] == KINDS.index(kind) for kind in kinds]))
-    if question.start_time != ALWAYS:
-        tests.append(working_set["time"][rows] >= question.start_time)
-    if question.end_time != NEVER:
-        tests.append(working_set["time"][rows] < question.end_time)
-    return np.logical_and.reduce(tests) if len(tests) > 1 else tests[0] if tests else None
+def _pack(
+    packer: Packer[int], question: Question, ranking: Ranking, critical: Ranking | None, profile: Ranking | None
+) -> tuple[dict[int, tuple[int, float]], list[int]]:
+    """Offers the memories by their serials. Returns the row and score of each that was taken, and the critical ones."""
+    matches, must_show = _Offer.of(ranking), _Offer.of(critical)
+    offers = [(matches, question.budget, question.limit)]
+    # Beside matches, critical memories go first in half of the room, and then get what the matches leave.
+    share = 2 if matches.serials else 1
+    if profile:
+        offers.insert(0, (_Offer.of(profile), question.profile_budget, question.limit // share))
+    if critical:
+        offers.insert(0, (must_show, question.budget // share, question.limit // share))
+        offers.append((must_show, question.budget, question.limit))
+    shown: dict[int, tuple[int, float]] = {}
+    for offer, tokens, entries in offers:
+        packer.offer(offer.costed, tokens=tokens, entries=entries)
+        for serial, row, score in zip(offer.serials, offer.rows, offer.scores, strict=True):
+            if serial in packer.chosen and serial not in shown:
+                shown[serial] = row, score
+    return shown, must_show.serials
 
 
-def _critical(
-    working_set: WorkingSet, question: Question, probes: Sequence[Probe], calibration: Calibration
-) -> Ranking | None:
-    """The critical memories that the filters admit, the most relevant first."""
-    rows = working_set.critical
-    if question.omit_critical or not len(rows):
-        return None
-    if (admitted := _admitted(working_set, question, rows, critical=True)) is not None:
-        rows = rows[admitted]
-    found = assess(working_set.collection, probes, rows, calibration)
-    order = best_of_each_memory(working_set, rows, (-found.score).argsort())
-    return Ranking(rows, found, found.score, np.ones(len(rows), np.bool_), order, order[:0], "")
-
-
-def _explained(
-    working_set: WorkingSet, ranking: Ranking, critical: Ranking | None, chosen: list[int]
-) -> list[Candidate]:
-    kept, serials = set(chosen), working_set["serial"]
-    candidates: dict[int, Candidate] = {}
-    for group in filter(None, (critical, ranking)):
-        ordered, surplus = set(group.order.tolist()), set(group.surplus.tolist())
-        for position in (*group.order.tolist(), *(-group.scores).argsort().tolist()):
-            row = int(group.rows[position])
-            if serials[row] in candidates or (len(candidates) >= _EXPLAINED and row not in kept):
-                continue
-            if row in kept:
-                reason = "critical" if group is critical else "relevant" if group.relevant[position] else "neighbour"
-            else:
-                reason = (
-                    "over_budget" if position in ordered else "outranked" if group.relevant[position] else "irrelevant"
-                )
-            found = group.found
-            measures = (found.similarity, found.bm25, found.coverage, found.relevance, group.scores)
-            similarity, bm25, coverage, relevance, score = (float(values[position]) for values in measures)
-            candidates[serials[row]] = Candidate(
-                working_set.records(np.array([row]))[0],
-                working_set.entries[row],
-                similarity,
-                bm25,
-                coverage,
-                relevance,
-                score,
-                int(working_set["tokens"][row]),
-                row in kept,
-                reason,
-                position in surplus,
-            )
-    return list(candidates.values())
+@kernel
+def _in_order(found: Array, order: Ints) -> tuple[Ints, Floats]:
+    numbers, scores = np.empty((3, len(order)), np.int64), np.empty(len(order), np.float32)
+    for place in range(len(order)):
+        one = found[order[place]]
+        numbers[0, place], numbers[1, place], numbers[2, place] = (
+            row_at(one.row).serial,
+            row_at(one.row).tokens,
+            one.row,
+        )
+        scores[place] = one.score
+    return numbers, scores

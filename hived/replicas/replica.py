@@ -8,17 +8,19 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import structlog
 
 from hived.accounts.operations import Accounts, hash_of, unknown_key
 from hived.config import Settings
 from hived.domain.accounts import Key
-from hived.domain.errors import HivedError, StartupError, Unavailable
+from hived.domain.clock import Clock
+from hived.domain.errors import StartupError, Unavailable
 from hived.embedding.embedder import Embedder
+from hived.indexing.indexer import Indexer
 from hived.jobs import log_failures, repeat
-from hived.recall.working_sets import WorkingSets, news
+from hived.recall.recaller import Confirmation
 from hived.store import accounts, memories, vectors
 from hived.store.database import Sql
 from hived.store.directory import write_private
@@ -27,11 +29,9 @@ from hived.store.pulse import Pulse, Reading, Standing
 from hived.store.transactions import Store
 from hived.vaults.operations import Vaults
 
-Result = TypeVar("Result")
-
 HEARTBEAT_S = 1.0
 SILENCE_S = 10.0
-# In the data directory: the number of the last compaction whose forgotten text has left this replica's snapshots.
+# In the data directory: the number of the last compaction whose forgotten text has left this replica's indexes.
 _SCRUBBED_FILE = "scrubbed"
 _log = structlog.get_logger()
 
@@ -52,18 +52,21 @@ class Replica:
         settings: Settings,
         store: Store,
         embedder: Embedder,
-        working_sets: WorkingSets,
+        indexer: Indexer,
         its_accounts: Accounts,
         vaults: Vaults,
+        clock: Clock,
     ) -> None:
         assert isinstance(store.database, Postgres)
         self._settings = settings
         self._store = store
         self._database = store.database
         self._encoder = embedder.encoder
-        self._working_sets = working_sets
+        self._indexer = indexer
         self._accounts = its_accounts
         self._vaults = vaults
+        self._clock = clock
+        self._embedder = embedder
         self._keys: dict[str, Key] = {}  # By hash. A key never changes, but any of these may have been revoked.
         self._pulse: Pulse
 
@@ -83,26 +86,17 @@ class Replica:
     async def identify(self, authorization: str | None, *, confirmed: bool) -> Key:
         secret_hash = hash_of(authorization)
         if confirmed or secret_hash not in self._keys:
-            standing = await self._heed(self._pulse.ask(secret_hash), secret_hash)
+            standing = await self._catch_up(self._pulse.ask(secret_hash), secret_hash)
             await self._vaults.follow(standing.org, standing.vault_change)
         key = self._keys.get(secret_hash) or await self._store.read(lambda sql: accounts.live_key(sql, secret_hash))
-        if key is None:
+        if key is None or key.has_expired(self._clock()):
             raise unknown_key()
         self._keys[secret_hash] = key
         return key
 
-    async def while_confirming(self, authorization: str | None, recall: Awaitable[Result]) -> Result:
-        """Lets a recall embed its question while PostgreSQL answers. It waits when it asks for its working set."""
+    def confirming(self, authorization: str | None) -> Confirmation:
         secret_hash = hash_of(authorization)
-        confirm = partial(self._heed, self._pulse.ask(secret_hash), secret_hash)
-        token = news.set(confirm)
-        try:
-            return await recall
-        except HivedError:
-            await confirm()  # A revoked key is told that, whatever else is wrong.
-            raise
-        finally:
-            news.reset(token)
+        return partial(self._catch_up, self._pulse.ask(secret_hash), secret_hash)
 
     def watching(self, report: Callable[[bool], Awaitable[None]]) -> AbstractAsyncContextManager[None]:
         """Meanwhile it reconnects after each loss of PostgreSQL, and reports whether it can serve."""
@@ -123,7 +117,7 @@ class Replica:
         vaults = self._vaults
         if self._pulse.closed.is_set():
             return
-        held = {*self._working_sets.loaded, *vaults.shelves}
+        held = {*self._indexer.opened, *vaults.shelves}
         changes, compaction = await self._store.read(
             lambda sql: (accounts.changes(sql, held), memories.last_compaction(sql))
         )
@@ -131,13 +125,15 @@ class Replica:
             await self._accounts.unload(org)
         await self._scrub(*compaction)
         for org, change in changes.items():
-            await self._working_sets.follow(org, change)
+            await self._indexer.follow(org, up_to=change)
 
-    async def _heed(self, reading: Reading, secret_hash: str) -> Standing:
+    async def _catch_up(self, reading: Reading, secret_hash: str) -> Standing:
         if (standing := await reading.standing(secret_hash)) is None:
             self._keys.pop(secret_hash, None)
             raise unknown_key()
-        self._working_sets.expect(standing.org, standing.change)
+        if self._indexer.is_behind(standing.org, standing.change):
+            # A caller that gives up must not leave the index half way.
+            await asyncio.shield(self._indexer.follow(standing.org, up_to=standing.change))
         return standing
 
     async def _scrub(self, compaction: int, orgs: list[str]) -> None:
@@ -150,8 +146,9 @@ class Replica:
         if compaction != scrubbed + 1:  # It has missed one, and which organisations that was for.
             orgs = [org.id for org in await self._store.read(accounts.orgs)]
         for org in orgs:
-            await self._working_sets.scrub(org)
-        await self._working_sets.delete_stray_snapshots()
+            self._embedder.clear(org)
+            await self._indexer.purge(org)
+        await self._indexer.delete_strays()
         await asyncio.to_thread(write_private, marker, str(compaction))
 
     async def _until_silent(self) -> None:
@@ -170,7 +167,7 @@ class Replica:
                     pulse = await self._connect(again=True)
                 if pulse.server_run != self._pulse.server_run:
                     # A standby or a restored server may lack commits, and will give their numbers to others.
-                    self._working_sets.distrust()
+                    await self._indexer.close_all()
                 self._pulse = pulse
                 return
             await asyncio.sleep(HEARTBEAT_S)

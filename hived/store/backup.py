@@ -40,7 +40,7 @@ def restore(backup: Path, data_dir: Path) -> None:
     with claim(data_dir):
         target = data_dir / DATABASE_FILE
         # The index of another store could pass for this one's.
-        if any(data_dir.glob(f"{DATABASE_FILE}*")) or any(data_dir.glob("*/*.snapshot")):
+        if any(data_dir.glob(f"{DATABASE_FILE}*")) or any(data_dir.glob("index/*")):
             raise StartupError(f"{data_dir} already holds a store, or part of one. Restore into an empty directory.")
         partial = target.with_suffix(".partial")
         try:

@@ -191,14 +191,14 @@ def orgs_with_erasures(sql: Sql) -> list[str]:
 
 
 def note_compaction(sql: Sql, started: int) -> None:
-    """What was forgotten after the compaction started may still be in a snapshot, so it stays pending."""
+    """What was forgotten after the compaction started may still be in an index, so it stays pending."""
     [(first,)] = sql.rows("SELECT min(time) FROM tombstones WHERE time >= ?", started)
     sql.set_fact(_COMPACTION_FACT, " ".join([str(last_compaction(sql)[0] + 1), *orgs_with_erasures(sql)]))
     sql.set_fact(_ERASURE_FACT, str(first or ""))
 
 
 def last_compaction(sql: Sql) -> tuple[int, list[str]]:
-    """Its number, and the organisations whose snapshots every replica must delete for it."""
+    """Its number, and the organisations whose indexes every replica must purge for it."""
     number, *orgs = sql.fact(_COMPACTION_FACT).split() or ["0"]
     return int(number), orgs
 
@@ -228,7 +228,7 @@ def recallable(sql: Sql, org: str, now: int, changes: range, serials: range | No
 
 
 def checksum(sql: Sql, org: str, now: int) -> int:
-    """A sum over the recallable memories, which a working set that agrees with the store can repeat."""
+    """A sum over the recallable memories, which an index that agrees with the store can repeat."""
     term = "serial + written + importance + abs(write_time) % 1000003"
     return int(
         sql.rows(f"SELECT coalesce(sum({term}), 0) FROM memories WHERE org = ? AND {RECALLABLE}", org, now)[0][0]

@@ -96,6 +96,6 @@ def drop_old_bookkeeping(sql: Sql, now: int) -> None:
     audit.drop_old(sql, now)
     exports.drop_lapsed(sql, now)
     sql.run("DELETE FROM keys WHERE expire_time > 0 AND expire_time < ?", now - audit.KEPT_FOR)
-    # A snapshot older than this fails its checksum and is rebuilt. Those still pending tell a compaction which
-    # snapshots hold forgotten text.
+    # An index older than this fails its checksum and is rebuilt. Those still pending tell a compaction which
+    # indexes hold forgotten text.
     sql.run("DELETE FROM tombstones WHERE time < ?", min(now - TOMBSTONES_KEPT_FOR, erasure_pending_since(sql)))

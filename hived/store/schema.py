@@ -60,7 +60,7 @@ CREATE TABLE IF NOT EXISTS audit_events (
     org TEXT, number BIGINT, time BIGINT, action TEXT, key_id TEXT, count BIGINT, target TEXT, detail TEXT
 );
 
--- What was forgotten, without its content, so that a working set or snapshot from before can catch up.
+-- What was forgotten, without its content, so that an index from before can catch up.
 CREATE TABLE IF NOT EXISTS tombstones (org TEXT, serial BIGINT, change BIGINT, time BIGINT);
 
 -- What each recent request with an id did. `outcome` holds ids and counts, never content.

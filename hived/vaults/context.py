@@ -3,11 +3,11 @@
 import asyncio
 from collections.abc import Sequence
 
-from hived.index.column import Array
+from hived.index.kernel import Array
 from hived.index.relevance import Calibration
 from hived.payload.packer import Packer
 from hived.recall.question import Question, windows
-from hived.vaults import refresh, section
+from hived.vaults import indexing, refresh, section
 from hived.vaults.shelf import Section, Shelf, Vault, is_running
 
 _MAX_SECTIONS = 64
@@ -59,7 +59,7 @@ async def _passages(
     if not packer.chosen:
         return Section(omitted=len(entitled))
     packer.offer(index.search((vault.source.id for vault in entitled), texts, vectors, calibration))
-    notes = {vault: _note(vault) for vault in entitled if not refresh.is_indexed(shelf, vault)}
+    notes = {vault: _note(vault) for vault in entitled if not indexing.is_indexed(shelf, vault)}
     packer.offer((vault, counter.count(note)) for vault, note in notes.items())
 
     def vault_of(item: int | Vault) -> Vault:
@@ -70,7 +70,7 @@ async def _passages(
             return section.passage_entry(vault_of(item).source.label, index[item][1])
         return notes[item] if item else section.HEADING
 
-    items, text, tokens = packer.finish(entry)
+    items, text, tokens = packer.finish(lambda items: map(entry, items))
     attached = len({vault_of(item) for item in items if item is not None})
     return Section(text, tokens, attached, len(entitled) - attached) if attached else Section(omitted=len(entitled))
 
@@ -86,9 +86,9 @@ def _entitled(shelf: Shelf, agent: str) -> list[Vault]:
 
 async def _load(shelf: Shelf, entitled: list[Vault]) -> None:
     """Waits for the passages that only need reading from the store, and not for those that need embedding."""
-    behind = [vault for vault in entitled if not refresh.is_indexed(shelf, vault) and shelf.is_embedded(vault)]
+    behind = [vault for vault in entitled if not indexing.is_indexed(shelf, vault) and shelf.is_embedded(vault)]
     if behind:
-        await asyncio.wait([refresh.index(shelf, vault) for vault in behind], timeout=_LOAD_WAIT_S)
+        await asyncio.wait([indexing.index(shelf, vault) for vault in behind], timeout=_LOAD_WAIT_S)
 
 
 def _note(vault: Vault) -> str:

@@ -1,85 +1,100 @@
-"""One organisation's vault passages, searchable. Derived from the store, and owned by the event loop.
+"""One organisation's vault passages, searchable. Derived from the store, held in memory, and owned by the event loop.
 
-It is a collection of its own, so vaults never move the word statistics of memories, nor another organisation's.
+Each source has segments of its own, so vaults never move the word statistics of memories, nor of a source that the
+asker may not see.
 """
 
+from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from itertools import count
 
 import numpy as np
 
 from hived import pacing
-from hived.index.collection import Collection, NewRows
-from hived.index.column import Array, Column
-from hived.index.relevance import Calibration, assess, gate
+from hived.domain.memory import NEVER
+from hived.index import merging
+from hived.index.kernel import Array, Floats
+from hived.index.layout import EVERY_ROW, read_rows
+from hived.index.manifest import Edit, Manifest, Segment
+from hived.index.relevance import Calibration, Query, bar, gate
+from hived.index.rows import Rows
+from hived.index.searcher import Searcher
+from hived.index.selection import RowFilter
+from hived.index.words import term_codes
 from hived.payload.tokens import TokenCounter
 from hived.vaults.passages import Passage
 from hived.vaults.section import passage_entry
 
+_EVERYTHING = RowFilter(now=0)
+_TAGS = array("q", [EVERY_ROW]).tobytes()
 
-class Prepared(NamedTuple):
-    """Passages ready to add. Making them is most of the work, and any thread can do it."""
 
-    passages: Sequence[Passage]
-    rows: NewRows
-    tokens: list[int]
-
-    @classmethod
-    def of(cls, label: str, passages: Sequence[Passage], vectors: Array, counter: TokenCounter) -> "Prepared":
-        tokens = [counter.count(passage_entry(label, passage)) for passage in pacing.in_thread(passages)]
-        return cls(passages, NewRows.of((each.searched for each in pacing.in_thread(passages)), vectors), tokens)
+def extended(
+    manifest: Manifest, label: str, passages: dict[int, Passage], vectors: Array, counter: TokenCounter
+) -> Manifest:
+    """A source's segments with more passages, given by their serials. Blocks; any thread can do it."""
+    size = len(passages)
+    tokens = [counter.count(passage_entry(label, passage)) for passage in pacing.in_thread(passages.values())]
+    words = [term_codes(passage.searched) for passage in pacing.in_thread(passages.values())]
+    fields: dict[str, Sequence[int]] = {"serial": list(passages), "tokens": tokens, "expiry": [NEVER] * size}
+    rows = Rows.of(fields, vectors, words, [_TAGS] * size, [b""] * size, [b""] * size)
+    manifest = manifest.edited(Edit(0, [Segment.in_memory(rows)]))
+    if sources := merging.next_merge(manifest.segments, quiet=False):
+        merged = merging.Merge.of(sources).rows(Searcher(manifest))
+        manifest = manifest.edited(Edit(0, [Segment.in_memory(merged)], [source.name for source in sources]))
+    return manifest
 
 
 class VaultIndex:
-    def __init__(self, dimensions: int) -> None:
-        self.collection = Collection(dimensions)
+    def __init__(self) -> None:
         # The digest of the copy that a source's rows reflect, once they all do.
         self.versions: dict[str, int] = {}
-        self._rows: dict[str, dict[Passage, int]] = defaultdict(dict)
+        self.manifests: dict[str, Manifest] = defaultdict(Manifest)
+        self._serials: dict[str, dict[Passage, int]] = defaultdict(dict)
         self._passages: dict[int, tuple[str, Passage]] = {}
-        self._numbers: dict[str, int] = {}
-        self._owners = Column(np.int32)
-        self._tokens = Column(np.int32)
+        self._next_serial = count(1)
+        self._searcher = Searcher(Manifest())
 
     @property
     def is_mostly_removed(self) -> bool:
-        return 2 * self.collection.removed > len(self.collection)
+        segments = [segment for manifest in self.manifests.values() for segment in manifest.segments]
+        return 2 * sum(each.deleted_count for each in segments) > sum(each.size for each in segments)
 
     def passages(self, source: str) -> dict[Passage, int]:
-        return self._rows[source].copy()
+        return self._serials[source].copy()
 
-    def add(self, source: str, new: Prepared) -> None:
-        for row, passage in enumerate(new.passages, len(self.collection)):
-            self._rows[source][passage] = row
-            self._passages[row] = source, passage
-        self.collection.add(new.rows)
-        self._owners.extend(np.full(len(new.passages), self._numbers.setdefault(source, len(self._numbers)), np.int32))
-        self._tokens.extend(np.array(new.tokens, np.int32))
+    def numbered(self, passages: Iterable[Passage]) -> dict[int, Passage]:
+        return {next(self._next_serial): passage for passage in passages}
+
+    def add(self, source: str, passages: dict[int, Passage], manifest: Manifest) -> None:
+        """Takes what `extended` made of them. Remove nothing of the source between the two."""
+        for serial, passage in passages.items():
+            self._serials[source][passage], self._passages[serial] = serial, (source, passage)
+        self.manifests[source] = manifest
 
     def remove(self, source: str, passages: Iterable[Passage]) -> None:
         self.versions.pop(source, None)
-        rows = [self._rows[source].pop(passage) for passage in passages]
-        for row in rows:
-            del self._passages[row]
-        self.collection.remove(np.array(rows, np.intp))
+        serials = [self._serials[source].pop(passage) for passage in passages]
+        for serial in serials:
+            del self._passages[serial]
+        manifest = self.manifests.pop(source, Manifest())
+        if self._serials[source]:
+            self.manifests[source] = manifest.edited(Edit(0, deletions=Searcher(manifest).deletions_of(serials)))
 
-    def __getitem__(self, row: int) -> tuple[str, Passage]:
-        """A row's source and passage."""
-        return self._passages[row]
+    def __getitem__(self, serial: int) -> tuple[str, Passage]:
+        """A passage and its source."""
+        return self._passages[serial]
 
     def search(
-        self, sources: Iterable[str], windows: Sequence[str], vectors: Array, calibration: Calibration
+        self, sources: Iterable[str], windows: Sequence[str], vectors: Floats, calibration: Calibration
     ) -> Iterable[tuple[int, int]]:
-        """The relevant rows of those sources, best first, each with the tokens in its entry."""
-        wanted = np.zeros(len(self._numbers), np.bool_)
-        wanted[[self._numbers[source] for source in sources if source in self._numbers]] = True
-        among = self.collection.select(None if wanted.all() else wanted[self._owners.values])
-        if not among.size:
-            return ()
-        probes = self.collection.probes(windows, vectors)
-        rows, _ = self.collection.candidates(probes, among)
-        found = assess(self.collection, probes, rows, calibration)
-        relevant = gate(found, among.size)
-        rows = rows[relevant][np.argsort(-found.score[relevant], kind="stable")]
-        return zip(rows.tolist(), self._tokens.values[rows].tolist(), strict=True)
+        """The serials of those sources' relevant passages, best first, each with the tokens in its entry."""
+        manifest = Manifest(0, tuple(segment for source in sources for segment in self.manifests[source].segments))
+        searcher = self._searcher = Searcher(manifest, earlier=self._searcher)
+        among, query = searcher.select(_EVERYTHING), Query.of(searcher, 0, windows, vectors, calibration)
+        found = query.assess(searcher.candidates(query.probes, _EVERYTHING, among)[0])
+        gate(found, bar(among.size))
+        found = found[found["relevant"]]
+        rows = read_rows(found["row"][np.argsort(-found["score"], kind="stable")])
+        return zip(rows["serial"].tolist(), rows["tokens"].tolist(), strict=True)

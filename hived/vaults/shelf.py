@@ -79,7 +79,6 @@ class Shelf:
         self.vaults: dict[str, Vault] = {}  # In the order added.
         self.index: VaultIndex | None = None
         self.searched = False  # Since the last hourly pass.
-        self.linking: asyncio.Task[None] | None = None
         self.sections: dict[tuple[Vault, ...], Section] = {}
         self.fetch_slots = asyncio.Semaphore(MAX_FETCHES)
         self._change = 0
@@ -170,7 +169,7 @@ class Shelf:
         return self._start(guarded())
 
     def loaded_index(self) -> VaultIndex:
-        self.index = self.index or VaultIndex(self.embedder.encoder.dimensions)
+        self.index = self.index or VaultIndex()
         return self.index
 
     def unload_if(self, wanted: bool) -> None:

@@ -1,12 +1,10 @@
 import pytest
 
-from hived.recall import working_sets
 from tests.lifecycle.encoders import Quick
 from tests.lifecycle.support import without_background_jobs
 
 
 @pytest.fixture
-def start(start_daemon, monkeypatch):
-    """Starts a daemon that makes a snapshot of any size, and does nothing unasked."""
-    monkeypatch.setattr(working_sets, "SNAPSHOT_ROWS", 1)
+def start(start_daemon):
+    """Starts a daemon that does nothing unasked."""
     return lambda **options: without_background_jobs(start_daemon(**{"encoder": Quick()} | options))

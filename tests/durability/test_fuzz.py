@@ -23,7 +23,7 @@ def test_nonsense_is_read_or_refused_and_nothing_blows_up(name):
     assert max(cpu_seconds(name, text) for text in texts(200)) < 5
 
 
-def test_every_term_can_go_into_a_snapshot():
+def test_no_term_can_be_taken_for_a_tag():
     assert all(term and "\0" not in term for text in texts(1_000) for term in terms(text))
 
 

@@ -9,14 +9,9 @@ from hived.domain.errors import StartupError
 from hived.store.backup import restore
 from hived_client import Conflict, InvalidArgument
 from tests.daemons import wait_until
-from tests.lifecycle.support import contents, files_holding, fill, metric, recalled
+from tests.lifecycle.support import contents, files_holding, fill, metric, recalled, save_indexes
 
 KEPT = "The wiki moved to docs.internal."
-
-
-def save_snapshots(served):
-    served.run(served.owner.working_sets.save_snapshots())
-    return list(served.data_dir.glob("snapshots/*"))
 
 
 def while_writing(hive, work):
@@ -95,7 +90,7 @@ def test_a_restore_takes_only_a_sound_backup_into_an_empty_directory(start, tmp_
     with pytest.raises(StartupError, match="Another hived"):
         restore(backup, served.data_dir)
     served.stop()
-    for _ in ("with its store", "with only a snapshot"):
+    for _ in ("with its store", "with only an index"):
         with pytest.raises(StartupError, match="empty directory"):
             restore(backup, served.data_dir)
         (served.data_dir / "hived.duckdb").unlink(missing_ok=True)
@@ -122,8 +117,9 @@ def test_after_compaction_forgotten_text_is_in_no_file(start, restart):
     hive.remember("The code is xanadu1", key="xanadu2", agent="xanadu3", request_id="first")
     memory = hive.remember("The code is xanadu4", key="xanadu2", agent="xanadu3", metadata={"a": "xanadu5"}).memory
     hive.update(memory.id, content="The code is xanadu6")
-    [snapshot] = save_snapshots(served)
-    assert all(snapshot.name in files_holding(served.data_dir, word) for word in ("xanadu1", "xanadu6"))
+    assert recalled(hive, "where is the wiki?") == [KEPT]
+    save_indexes(served)
+    assert files_holding(served.data_dir / "index", "xanadu6")
     hive.forget(memory.id)
     if restart:
         served.stop()
@@ -132,7 +128,7 @@ def test_after_compaction_forgotten_text_is_in_no_file(start, restart):
     assert not [word for word in words if files_holding(served.data_dir, word)]
 
     assert recalled(served.operator.client, "where is the wiki?") == [KEPT]
-    wait_until(lambda: save_snapshots(served))
+    wait_until(lambda: save_indexes(served))
     served.stop()
     assert not [word for word in words if files_holding(served.data_dir, word)]
 
@@ -143,7 +139,7 @@ def test_forgotten_text_leaves_the_disk_by_itself_within_a_day_or_after_a_long_s
     hive = served.operator.client
     hive.remember(KEPT)
     memory = hive.remember("The code is ozymandias.").memory
-    save_snapshots(served)
+    save_indexes(served)
     hive.forget(memory.id)
     served.run(served.owner.tidy())
     assert files_holding(served.data_dir, "ozymandias")
@@ -157,31 +153,30 @@ def test_forgotten_text_leaves_the_disk_by_itself_within_a_day_or_after_a_long_s
     assert (served.data_dir / "hived.duckdb").stat().st_ino == store
 
 
-def test_past_the_memory_limit_organisations_unload_and_come_back_whole(start):
+def test_past_the_limit_indexes_are_unmapped_and_come_back_whole(start):
     served = start(working_set_mib=1)
-    loaded_before = metric(served, "hived_working_sets")
     hives = [served.new_org().client for _ in range(3)]
     for number, hive in enumerate(hives):
         fill(hive, 700)
         hive.remember(f"The wiki is on host {number}.", key="wiki")
-    assert metric(served, "hived_working_sets") == loaded_before + 1
+    assert len(served.owner.indexer.searchers._mapped) == 1
     hives[0].forget_many(key="wiki")
     hives[1].import_memories([{"content": "The wiki is gone.", "key": "wiki"}])
     with ThreadPoolExecutor(6) as pool:
         answers = list(pool.map(lambda hive: recalled(hive, "where is the wiki?"), hives * 4))
     assert answers == [[], ["The wiki is gone."], ["The wiki is on host 2."]] * 4
-    assert metric(served, "hived_working_sets") == loaded_before + 1
+    assert len(served.owner.indexer.searchers._mapped) == 1
 
 
 def test_the_space_of_forgotten_memories_is_given_back_while_writes_go_on(start):
     served = start()
-    hive, before = served.operator.client, metric(served, "hived_index_bytes")
+    hive = served.operator.client
     fill(hive, 2_000, agent="old")
-    full = metric(served, "hived_index_bytes") - before
+    full = metric(served, "hived_index_bytes")
 
     def forget():
         hive.forget_many(agent="old")
-        wait_until(lambda: metric(served, "hived_index_bytes") - before < full / 2)
+        wait_until(lambda: metric(served, "hived_index_bytes") < full / 2)
 
     _, batches = while_writing(hive, forget)
     assert hive.recall("anything", explain=True).explanation.searched == 1 + 10 * batches

@@ -21,7 +21,7 @@ def vectors_of(texts):
 class GatedEncoder:
     """Holds any batch with a text that starts with `hold`, until `gate` is released."""
 
-    device, dimensions = "cpu", 2
+    device, dimensions, fingerprint = "cpu", 2, "gated"
 
     def __init__(self):
         self.batches, self.gate, self.holding = [], threading.Semaphore(0), queue.SimpleQueue()

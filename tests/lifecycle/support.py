@@ -35,6 +35,17 @@ def files_holding(directory, text):
     ]
 
 
+def save_indexes(daemon):
+    """Now, and not when writes have paused. Returns the files."""
+
+    async def save():
+        for upkeep in daemon.owner.indexer._upkeep.values():
+            await upkeep.save()
+
+    daemon.run(save())
+    return list(daemon.data_dir.glob("index/*/*"))
+
+
 def metric(daemon, name):
     families = text_string_to_metric_families(daemon.session.get(f"{daemon.url}/metrics").text)
     return sum(sample.value for family in families for sample in family.samples if sample.name == name)

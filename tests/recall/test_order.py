@@ -92,16 +92,25 @@ def test_anothers_critical_memory_competes_on_relevance(hive):
     assert not hive.recall("restart the primary", agent="web-01", scope="agent").payload
 
 
-def test_critical_memories_take_half_the_budget_when_something_else_matches(fixes):
+def test_critical_memories_go_first_in_half_the_budget_and_then_take_what_matches_leave(fixes):
     fixes.remember_batch(
         [{"content": f"House rule {n}: sign the visitors' book.", "importance": 10} for n in range(40)]
     )
     reply = fixes.recall("renew the TLS certificate", budget=200, explain=True)
     critical = [c for c in reply.explanation.candidates if c.reason == "critical"]
     assert FIXES["cert"] in contents(reply)
-    assert 70 < sum(c.tokens + 1 for c in critical) - 1 <= 100
+    assert 70 < sum(c.tokens + 1 for c in critical[: contents(reply).index(FIXES["cert"])]) - 1 <= 100
+    assert 170 < reply.tokens <= 200
     assert reply.critical_omitted == 40 - len(critical)
     assert 170 < fixes.recall("banana bread recipe", budget=200).tokens <= 200
+
+
+def test_a_critical_best_answer_is_not_lost_to_a_lesser_match(hive):
+    best = "To renew the TLS certificate, " + "check the chain, " * 12 + "and reload nginx."
+    hive.remember(best, importance=10)
+    hive.remember("The TLS certificate is in /etc/ssl.")
+    reply = hive.recall("how do I renew the TLS certificate?", budget=90)
+    assert best in contents(reply) and reply.critical_omitted == 0
 
 
 def test_a_forgotten_or_lowered_critical_memory_leaves(hive):

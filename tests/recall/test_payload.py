@@ -48,7 +48,7 @@ def test_packing_never_exceeds_the_budget(counters, texts, budget):
     entries = [entry(Memory(text), *split(text)[-1]) for text in texts]
     packer = Packer(counter, budget)
     packer.offer(enumerate(map(counter.count, entries)))
-    _, payload, tokens = packer.finish(entries.__getitem__)
+    _, payload, tokens = packer.finish(lambda numbers: [entries[number] for number in numbers])
     assert count(payload) == tokens <= budget
 
 

@@ -72,11 +72,11 @@ def test_many_keys_at_once_each_get_their_own_organisation(replicas):
 def test_a_deleted_organisation_is_gone_from_the_other(replicas, team):
     first, second = team
     second.client.remember("The vault code is 4471.")
-    org_id = replicas[1].owner.working_sets.loaded[-1]
+    org_id = replicas[1].owner.indexer.opened[-1]
     first.client.delete_org(first.name)
     with pytest.raises(Unauthenticated):
         second.client.recall("vault code")
-    wait_until(lambda: org_id not in replicas[1].owner.working_sets.loaded)
+    wait_until(lambda: org_id not in replicas[1].owner.indexer.opened)
 
 
 def test_racing_duplicates_make_one_memory(hives):
@@ -110,7 +110,7 @@ def test_a_name_and_a_last_owner_key_survive_races(replicas, team, hives):
     assert len(outcomes(lambda n: owners[n].revoke_key(ids[n]), range(2), Conflict)) == 1
 
 
-def test_working_sets_miss_no_change_under_racing_writers(replicas, hives):
+def test_indexes_miss_no_change_under_racing_writers(replicas, hives):
     def churn(worker):
         hive = hives[worker % 2]
         for number in range(15):

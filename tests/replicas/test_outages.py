@@ -118,7 +118,7 @@ def test_a_server_that_comes_back_without_its_last_commits_is_believed(own_serve
         shutil.rmtree(own_server.directory)
         copy(tmp_path / "backup", own_server.directory)
 
-    fill(first.operator.client, 2_000)  # Enough for a snapshot.
+    fill(first.operator.client, 2_000)
     restart(lambda: copy(own_server.directory, tmp_path / "backup"))
     first.operator.client.remember("The primary is db-lost.")
     restart(go_back)

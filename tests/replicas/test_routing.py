@@ -54,7 +54,7 @@ def orgs_with_two_keys(replica):
 
 
 def assert_spread(pair, count):
-    first, second = (set(replica.owner.working_sets.loaded) for replica in pair)
+    first, second = (set(replica.owner.indexer.opened) for replica in pair)
     assert first and second and not first & second and len(first | second) == count
 
 

@@ -17,7 +17,7 @@ from hived.store.postgres import Postgres
 from hived_client import Unauthenticated, Unavailable
 from tests.daemons import wait_until
 from tests.lifecycle.encoders import Quick
-from tests.lifecycle.support import at_once, files_holding, fill, recalled, without_background_jobs
+from tests.lifecycle.support import at_once, files_holding, fill, recalled, save_indexes, without_background_jobs
 from tests.vaults.web import Site
 
 
@@ -155,7 +155,7 @@ def test_a_store_moves_in_and_back_out_unchanged(postgres, start_daemon, tmp_pat
         assert everything(restored.rejoin(org).client) == before
 
 
-def test_compaction_erases_from_the_tables_and_from_every_replicas_snapshots(postgres, start_daemon, tmp_path):
+def test_compaction_erases_from_the_tables_and_from_every_replicas_index(postgres, start_daemon, tmp_path):
     store = postgres.new_database()
     first = start_daemon(store=store, encoder=Quick())
     hive, key = first.operator.client, first.operator.key
@@ -168,7 +168,7 @@ def test_compaction_erases_from_the_tables_and_from_every_replicas_snapshots(pos
     running, stopped = start("running"), start("stopped")
     for replica in (first, running, stopped):
         assert replica.operator.client.recall("codeword").memories
-        replica.run(replica.owner.working_sets.save_snapshots())
+        save_indexes(replica)
         assert files_holding(replica.data_dir, "quetzalcoatl")
     stopped.stop()
 

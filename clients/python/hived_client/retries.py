@@ -13,7 +13,7 @@ _TIMEOUT_S = 30.0
 _BULK_TIMEOUT_S = 600.0
 _BULK = {
     *("RememberBatch", "Import", "ForgetMany", "IngestSession", "AddVault", "PreviewVault"),
-    *("Prune", "DeleteOrg", "Backup", "Compact"),
+    *("Prune", "AssignUser", "DeleteOrg", "Backup", "Compact"),
 }
 _FIRST_BACKOFF_S = 0.1
 _LONGEST_BACKOFF_S = 2.0

@@ -1,0 +1,42 @@
+"""Has every kernel compiled, or read from its cache, so that no call waits for that.
+
+`python -m hived.daemon.warm_up` does only this, for an image's build.
+"""
+
+from array import array
+
+import numpy as np
+
+from hived.domain.memory import CRITICAL, NEVER, Memory
+from hived.index.layout import code, row_tags
+from hived.index.manifest import Manifest, Segment
+from hived.index.relevance import Calibration
+from hived.index.rows import Rows
+from hived.index.searcher import Searcher
+from hived.index.words import term_codes
+from hived.memories.similar import close_to
+from hived.recall.question import Question
+from hived.recall.recollection import recall
+
+_TEXT = "disk 满"  # Two scripts, which takes `similar` down its longer path.
+
+
+class _Counter:
+    lines_add_up = True
+
+
+def warm_up() -> None:
+    user, vectors = code("u"), np.ones((2, 8), np.float32)
+    shared = {"expiry": NEVER, "user": user, "agent": 1, "thread": 1, "importance": CRITICAL}
+    fields = {"serial": (1, 2), "written": (1, 2), **{name: (value, value) for name, value in shared.items()}}
+    tags = array("q", row_tags(1, 0, 0, CRITICAL)).tobytes()
+    rows = Rows.of(fields, vectors, [term_codes(_TEXT)] * 2, [tags] * 2, [b"entry"] * 2, [b"record"] * 2)
+    searcher = Searcher(Manifest(1, (Segment.in_memory(rows),)))
+    question, calibration = Question(_TEXT, user="u", profile_budget=1), Calibration(reads_other_scripts=False)
+    recall(searcher, question, [_TEXT], vectors[:1], 0, calibration, _Counter())  # type: ignore[arg-type]
+    close_to(searcher, Memory(_TEXT, user="u", serial=2, written=2), calibration, 0)
+    searcher.checksum(0)
+
+
+if __name__ == "__main__":
+    warm_up()
