@@ -52,6 +52,8 @@ def migrate(sql: Sql, complete_postgres: Callable[[Sql], None] | None = None) ->
     save_time = "0" if complete_postgres else "rowid * 1000"
     sql.run(f"UPDATE memories SET update_time = greatest(use_time, prune_time), save_time = {save_time}")
     _trim_names(sql)
+    if complete_postgres:
+        sql.run("ANALYZE memories, receipts")
     sql.set_fact("format", str(FORMAT_VERSION))
 
 

@@ -73,5 +73,8 @@ def complete(sql: Sql) -> None:
         for columns in _INDEXES.get(table, ["org"]):
             # Named as PostgreSQL named those of format 1.
             sql.run(f"CREATE INDEX IF NOT EXISTS {table}_{columns.replace(', ', '_')}_idx ON {table} ({columns})")
+        if table in ("memories", "receipts"):
+            # Plan for the largest organisation. For a small one, any index that begins with `org` looks as good.
+            sql.run(f"ALTER TABLE {table} ALTER org SET (n_distinct = 1)")
         for column in set(_UNSAMPLED.findall(definition)) - {"org", "id", "history_id", "state", "kind"}:
             sql.run(f"ALTER TABLE {table} ALTER {column} SET STATISTICS 0")
