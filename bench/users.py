@@ -1,6 +1,6 @@
 """One user's recall in a large organisation, against an unfiltered recall in a small one.
 
-One daemon serves both, and they take turns. The statements are dealt to the users in rotation, so no user's memories lie
+One daemon serves both, and they take turns. Statements are dealt to the users in rotation, so no user's memories lie
 together, and each question is about one of its own user's memories. The store is loaded with the vectors given.
 """
 
@@ -26,7 +26,7 @@ from bench.statements import make_questions, read_statements
 from bench.vectors import embedded
 from hived import logs
 from hived.config import Settings
-from hived.daemon import Daemon
+from hived.daemon.daemon import Daemon
 from hived.locations import OWNER_KEY_FILE
 from hived_client import AsyncClient, Client
 

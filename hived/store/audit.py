@@ -69,5 +69,5 @@ def page(
     )
     events = [Event(*found[1:]) for found in rows[:size]]
     ids = list({event.key_id for event in events})
-    names = dict(sql.rows("SELECT id, name FROM keys WHERE id = ANY(?)", ids)) if ids else {}
+    names: dict[str, str] = dict(sql.rows("SELECT id, name FROM keys WHERE id = ANY(?)", ids)) if ids else {}
     return [(event, names.get(event.key_id, "")) for event in events], rows[size - 1][0] if len(rows) > size else None
