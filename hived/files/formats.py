@@ -5,6 +5,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import PurePath
 
 from hived.domain.errors import InvalidArgument
+from hived.files.columns import by_column
+from hived.files.graph import from_graph, is_from_graph
 from hived.files.json_text import json_values
 from hived.files.markdown import read_markdown
 from hived.files.mem0 import from_mem0, is_from_mem0
@@ -14,12 +16,23 @@ from hived.files.text import Notes, Records
 from hived_client.v1.memory_pb2 import Memory
 
 
+def _read_csv(lines: Iterator[str], notes: Notes) -> Records:
+    return by_column(read_csv(lines, notes), notes)
+
+
 def _read_json(lines: Iterator[str], notes: Notes) -> Records:
+    return by_column(_json_records(lines, notes), notes)
+
+
+def _json_records(lines: Iterator[str], notes: Notes) -> Records:
     for top in json_values(lines):
         if isinstance(top.value, dict) and (top.value.get("next") or top.value.get("nextPageToken")):
             notes["The JSON is a page of a longer list. See that you import the other pages too."] = None
         for place, item in top.objects(("results", "memories")):
-            yield place, from_mem0(item) if is_from_mem0(item) else item
+            if is_from_graph(item):
+                yield from ((place, record) for record in from_graph(item))
+            else:
+                yield place, from_mem0(item) if is_from_mem0(item) else item
 
 
 def _read_text(lines: Iterator[str], notes: Notes) -> Records:
@@ -45,7 +58,7 @@ def _write_json(memories: Iterable[Memory]) -> Iterator[str]:
 READERS: dict[str, Callable[[Iterator[str], Notes], Records]] = {
     "jsonl": _read_json,
     "json": _read_json,
-    "csv": read_csv,
+    "csv": _read_csv,
     "markdown": read_markdown,
     "text": _read_text,
 }
@@ -55,7 +68,7 @@ WRITERS: dict[str, Callable[[Iterable[Memory]], Iterator[str]]] = {
     "csv": write_csv,
 }
 
-_SUFFIXES = {"ndjson": "jsonl", "tsv": "csv", "md": "markdown", "txt": "text"}
+_SUFFIXES = {"ndjson": "jsonl", "tsv": "csv", "md": "markdown", "mdc": "markdown", "txt": "text"}
 
 
 def format_of(file_name: str, choices: Collection[str]) -> str:

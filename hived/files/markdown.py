@@ -1,67 +1,119 @@
-"""Markdown notes: a memory for each bullet, written as it stands, with enough of its parents to be read alone."""
+"""Markdown notes: a memory for each bullet, paragraph, code block and table row, written as it stands.
+
+A memory is read alone, so it starts with all that governs it: its headings, the line that leads into its list, and its
+parent bullets. Without them, "Force-push to main" under "Do not:" would say the opposite of the note.
+"""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
-from hived.domain.errors import InvalidArgument
 from hived.files.text import MAX_CHARACTERS, Notes, Records, at_most
+
+if TYPE_CHECKING:
+    from markdown_it.tree import SyntaxTreeNode as Node
 
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n[\w-]+:.*?\n---[ \t]*$", re.DOTALL | re.MULTILINE)
 # What a word processor leaves in place of a hyphen and a space.
 _PASTED_BULLET = re.compile(r"^([ \t]*)(?:[•◦▪]\s?|[-*]\u00a0)", re.MULTILINE)
+_NAMES_THE_FILE = re.compile(r"(?i)(?:\S+\.mdc?|agents|readme|notes|memory)")
+_BOLD_LINE = re.compile(r"(\*\*|__)([^*_]{1,80}?):?\1:?")
+_POINTS_DOWN = re.compile(r"(?i)\b(?:following|these|below|as follows)\b")
+_LAST_SENTENCE = re.compile(r"(?s)(?:(.*[^\d][.!?])\s+(?=[A-Z*]))?(.*)")
+_NO_STATEMENT = re.compile(r"(?s)(?:<!--.*?-->|</?\w[^>]*>|\[?!\[[^\]]*\]\([^)]*\)(?:\]\([^)]*\))?|\s)*+")
+_CODE = ("fence", "code_block")
+_LISTS = ("bullet_list", "ordered_list")
+_BOLD_LEVEL = 7  # A line in bold serves as a heading below all the others.
 
-
-@dataclass
-class _Bullet:
-    line: int
-    section: str
-    parent: "_Bullet | None"
-    blocks: list[str] = field(default_factory=list)
-    has_children: bool = False
-
-    def text(self) -> str:
-        own = "\n".join(self.blocks)
-        lead = self.parent.text().removesuffix(":") if self.parent else ""
-        return f"{lead}: {own}" if lead and own else own
+_Found = Iterator[tuple["Node", list[str]]]
 
 
 def read_markdown(lines: Iterator[str], notes: Notes) -> Records:
+    from markdown_it import MarkdownIt
+    from markdown_it.tree import SyntaxTreeNode
+
     text = "\n".join(line.rstrip() for line in at_most(lines, MAX_CHARACTERS, "Split it."))
     text = _FRONT_MATTER.sub(lambda match: "\n" * match[0].count("\n"), text)
-    bullets, outside = _parse(_PASTED_BULLET.sub(r"\1- ", text))
-    if outside and not bullets:
-        raise InvalidArgument("the file has no bullets. Start each memory with `- `, or give --format text.")
-    if outside:
-        notes[f"Skipped text outside bullets: {len(outside):,} block(s), the first on line {outside[0]}."] = None
-    for bullet in bullets:
-        content = bullet.text()
-        if content and not (bullet.has_children and content.endswith(":")):
-            yield f"line {bullet.line}", {"content": content, "metadata.section": bullet.section}
+    parser = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table").disable(["inline", "reference"])
+    blocks = SyntaxTreeNode(parser.parse(_PASTED_BULLET.sub(r"\1- ", text))).children
+    for headings, section in _sections(blocks):
+        above = " > ".join(heading for heading in headings if not _NAMES_THE_FILE.fullmatch(heading))
+        for node, parts in _statements(section, [above]):
+            content = ": ".join([*(part.rstrip(":.") for part in parts[:-1] if part), parts[-1]])
+            record = {"content": content, "metadata.section": headings[-1] if headings else ""}
+            yield f"line {node.map[0] + 1 if node.map else 0}", record
 
 
-def _parse(text: str) -> tuple[list[_Bullet], list[int]]:
-    """The bullets, and the lines on which other text starts."""
-    from markdown_it import MarkdownIt
+def _sections(blocks: Sequence["Node"]) -> Iterator[tuple[list[str], list["Node"]]]:
+    """The blocks between headings, each run with the headings above it."""
+    headings: dict[int, str] = {}
+    section: list[Node] = []
+    for block in blocks:
+        bold = _BOLD_LINE.fullmatch(_text(block)) if block.type == "paragraph" else None
+        if bold and (not block.next_sibling or block.next_sibling.type == "heading" or bold[2].endswith((".", "!"))):
+            bold = None  # It is a statement in bold.
+        if block.type != "heading" and not bold:
+            section.append(block)
+            continue
+        yield [*headings.values()], section
+        level, section = _BOLD_LEVEL if bold else int(block.tag[1]), []
+        headings = {above: heading for above, heading in headings.items() if above < level}
+        headings[level] = bold[2] if bold else _text(block).removesuffix(":")
+    yield [*headings.values()], section
 
-    bullets: list[_Bullet] = []
-    outside: list[int] = []
-    current, section, in_heading = None, "", False
-    for token in MarkdownIt().disable(["inline", "reference"]).parse(text):
-        line = token.map[0] + 1 if token.map else 0
-        if token.type == "list_item_open":
-            if current:
-                current.has_children = True
-            current = _Bullet(line, section, current)
-            bullets.append(current)
-        elif token.type == "list_item_close" and current:
-            current = current.parent
-        elif token.content and current:
-            prose = token.type == "inline" or token.type == "html_block"
-            current.blocks.append(re.sub(r"\n\s*", " ", token.content).strip() if prose else token.content.rstrip())
-        elif token.content and in_heading:
-            section = token.content
-        elif token.content:
-            outside.append(line)
-        in_heading = token.type == "heading_open"
-    return bullets, outside
+
+def _statements(blocks: Sequence["Node"], context: list[str]) -> _Found:
+    lead = ""
+    for block in blocks:
+        following = block.next_sibling if block is not blocks[-1] else None
+        if block.type in _LISTS:
+            for item in block.children:
+                yield from _item(item, [*context, lead])
+        elif block.type == "table":
+            yield from _rows(block, [*context, lead])
+        elif block.type == "blockquote":
+            yield from _statements(block.children, [*context, lead])
+        elif block.type in _CODE:
+            yield from [(block, [*context, lead, block.content.rstrip()])] if block.content.strip() else []
+        elif not _NO_STATEMENT.fullmatch(text := _text(block)):
+            if following and _leads_into(text, following):
+                before, lead = _LAST_SENTENCE.findall(text)[0] if following.type not in _CODE else ("", text)
+                yield from [(block, [*context, before])] if before else []
+                continue
+            yield block, [*context, text]
+        # A change of bullet starts a new list, which the same line still leads into.
+        lead = lead if following and following.type == block.type != "paragraph" else ""
+
+
+def _leads_into(text: str, following: "Node") -> bool:
+    if following.type not in (*_LISTS, *_CODE, "table", "blockquote"):
+        return False
+    unfinished = not text.rstrip("*_`)").endswith((".", "!", "?", "。"))
+    return unfinished or following.type in _CODE or bool(_POINTS_DOWN.search(text[-80:]))
+
+
+def _item(item: "Node", context: list[str]) -> _Found:
+    lists = [child for child in item.children if child.type in _LISTS]
+    own = "\n".join(filter(None, (_text(child) for child in item.children if child.type not in _LISTS)))
+    own = f"{item.info}. {own}" if item.info and own else own  # Steps keep their numbers.
+    if own and not (lists and (own.rstrip("*_").endswith(":") or _BOLD_LINE.fullmatch(own))):
+        yield item, [*context, own]
+    for nested in lists:
+        for child in nested.children:
+            yield from _item(child, [*context, own])
+
+
+def _rows(table: "Node", context: list[str]) -> _Found:
+    header, *rows = (row for part in table.children for row in part.children)
+    for row in rows:
+        cells = zip(map(_text, header.children), map(_text, row.children), strict=False)
+        if text := "; ".join(f"{name}: {value}" if name else value for name, value in cells if value):
+            yield row, [*context, text]
+
+
+def _text(node: "Node") -> str:
+    if node.type in _CODE:
+        return node.content.rstrip()
+    if node.type in ("inline", "html_block"):
+        return re.sub(r"\s*\n\s*", " ", node.content).strip()
+    return "\n".join(map(_text, node.children))

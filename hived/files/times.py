@@ -39,7 +39,7 @@ class TimeReader:
     def _spelled(self, text: str) -> datetime:
         lowered = text.lower()
         clock = _CLOCK.search(lowered)
-        days = self._days(lowered[: clock.start()] if clock else lowered)
+        days = self.days(lowered[: clock.start()] if clock else lowered)
         if len(days) > 1:
             choices = " or ".join(map(str, sorted(days)))
             raise ValueError(f"{text!r} could be {choices}. Write it so or, for a file, give --date-order.")
@@ -48,7 +48,8 @@ class TimeReader:
         order = f" in the order {self.date_order}" if self.date_order else ""
         raise ValueError(f"cannot read {text[:60]!r} as a time{order}. Write it as 2025-03-31 or 2025-03-31T14:00Z.")
 
-    def _days(self, text: str) -> set[date]:
+    def days(self, text: str) -> set[date]:
+        """Every day that a date in lower case, with no time, could mean."""
         words = " ".join(re.findall(r"\d+|[a-z]+", _DECORATION.sub(" ", text)))
         orders = [DATE_ORDERS[self.date_order]] if self.date_order else DATE_ORDERS.values()
         days = set()
