@@ -41,7 +41,7 @@ def score(name: str, show: bool) -> None:
 
 
 def large_runs() -> dict[str, list[dict]]:
-    scripts = runs.load("development")
+    scripts = runs.load()
     fix = scripts[0].messages()
     log = "\n".join(f"2026-03-01 10:00:00 INFO served /item/{line} in 3 ms" for line in range(370_000))
     every = [message for script in scripts for message in script.messages()[1:]]
@@ -89,7 +89,7 @@ def load() -> None:
     with tempfile.TemporaryDirectory() as folder:
         daemon = DaemonProcess(Path(folder) / "data")
         try:
-            daemon.operator.client.ingest_session(runs.load("development")[0].messages())
+            daemon.operator.client.ingest_session(runs.load()[0].messages())
             beside_recalls("nothing else", daemon, lambda: time.sleep(2))
             for name, messages in large_runs().items():
                 body = json.dumps({"messages": messages})

@@ -1,7 +1,7 @@
 """SessionService's operation."""
 
 from hived import pacing
-from hived.api import replies
+from hived.api import replies, requests
 from hived.config import MIB
 from hived.domain import memory as rules
 from hived.domain.accounts import Key
@@ -12,23 +12,31 @@ from hived_client.v1 import session_pb2 as pb
 MAX_RUN_BYTES = 20 * MIB
 MAX_MESSAGES = 500_000
 
+_NOTHING_READ = "No message of the run holds anything that a user, an agent or a tool said, so nothing was learned."
+
 
 class SessionService:
     def __init__(self, sessions: Sessions) -> None:
         self._sessions = sessions
 
     async def ingest_session(self, caller: Key, request: pb.IngestSessionRequest) -> pb.IngestSessionResponse:
-        origin = Origin(*(rules.name(field, getattr(request, field)) for field in Origin._fields))
+        agent, source_ref, session = (rules.name(f, getattr(request, f)) for f in ("agent", "source_ref", "session"))
+        origin = Origin(*caller.names_to_write(requests.user(request), agent, source_ref), session)
+        messages = await self._messages(request)
         learned = await self._sessions.ingest(
-            caller.org, origin, await self._messages(request), dry_run=request.dry_run
+            caller, origin, messages, request.working_directory, dry_run=request.dry_run
         )
+        run = learned.run
         return pb.IngestSessionResponse(
             memories=[replies.memory(memory) async for memory in pacing.on_loop(learned.memories)],
             duplicates=learned.duplicates,
             extractor=learned.extractor,
             fallback_reason=learned.fallback_reason,
-            masked=learned.masked,
-            omitted=learned.omitted,
+            masked=run.masked,
+            omitted=run.omitted,
+            messages_read=run.messages_read,
+            withdrawn=learned.withdrawn,
+            notice="" if run.messages_read else _NOTHING_READ,
         )
 
     async def _messages(self, request: pb.IngestSessionRequest) -> list[bytes]:

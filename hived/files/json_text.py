@@ -55,17 +55,24 @@ def _part_starts(text: str, bracket: int) -> Iterator[int]:
         end = _decode(text, found.start())[1]
 
 
-def json_values(lines: Iterator[str]) -> Iterator[JsonValue]:
-    """Streamed while there is one value a line, and from then on read whole."""
+def json_values(lines: Iterator[str], *, growing: bool = False) -> Iterator[JsonValue]:
+    """Streamed while there is one value a line, and from then on read whole.
+
+    A `growing` file may be read while its last line is being written, so that line is left out if it is not whole.
+    """
+    streamed = False
     for number, line in enumerate(lines, 1):
         if not (text := line.strip()):
             continue
         try:
             value = json.loads(text)
         except (ValueError, RecursionError):
-            rest = at_most(chain([line], lines), MAX_CHARACTERS, "Split it, or write it as JSON Lines.")
+            rest = [*at_most(chain([line], lines), MAX_CHARACTERS, "Split it, or write it as JSON Lines.")]
+            if growing and streamed and text.startswith("{") and not "".join(rest[1:]).strip():
+                return
             yield from _spread_values("\n".join(each.rstrip("\r\n") for each in rest), number)
             return
+        streamed = True
         yield JsonValue(number, value, text)
 
 

@@ -4,10 +4,12 @@ A failure's text goes to callers, so it holds neither the endpoint's address nor
 """
 
 import asyncio
+import re
 from collections.abc import Sequence
 from typing import Literal
+from urllib.parse import urlsplit
 
-import httpx
+import httpx2
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from hived.config import Settings
@@ -17,6 +19,11 @@ from hived.runs.grounding import Brief, grounded
 ATTEMPTS = 3
 MAX_REPLY_BYTES = 1 << 20
 
+# With the excerpt, this fits a model that holds 8,000 tokens. Ollama reads only `max_tokens`.
+_LIMIT = {"max_tokens": 2_048}
+# OpenAI's reasoning models refuse that name, and spend part of the limit on thinking.
+_REASONING_LIMIT = {"max_completion_tokens": 8_192}
+_CONTEXT_TOO_SMALL = re.compile(rb"(?i)context[ _](?:length|size|window)|max_model_len")
 _AT_ONCE = 4
 _TURNS_AWAITED = 5
 _FIRST_WAIT_S = 0.25
@@ -55,11 +62,12 @@ class _Answer(BaseModel):
 
 
 class _Message(BaseModel):
-    content: str
+    content: str | None = None
 
 
 class _Choice(BaseModel):
     message: _Message
+    finish_reason: str | None = None
 
 
 class _Completion(BaseModel):
@@ -69,18 +77,19 @@ class _Completion(BaseModel):
 class Endpoint:
     def __init__(self, url: str, settings: Settings) -> None:
         self.name = settings.extractor_model or "model"
-        self._url = f"{url.rstrip('/').removesuffix('/chat/completions')}/chat/completions"
+        base = urlsplit(url)
+        path = f"{base.path.rstrip('/').removesuffix('/chat/completions')}/chat/completions"
+        self._url = base._replace(path=path).geturl()
         self._timeout_s = settings.extractor_timeout_s
         schema = {"name": "memories", "strict": True, "schema": _Answer.model_json_schema()}
-        # No temperature, which reasoning models refuse. They also spend the token limit on thinking, so it is wide.
-        self._request = {
-            "response_format": {"type": "json_schema", "json_schema": schema},
-            "max_completion_tokens": 4_096,
-        }
+        self._limit = _LIMIT
+        # No temperature, which reasoning models refuse.
+        self._request: dict[str, object] = {"response_format": {"type": "json_schema", "json_schema": schema}}
         self._request |= {"model": settings.extractor_model} if settings.extractor_model else {}
         key = settings.extractor_api_key
         headers = {"authorization": f"Bearer {key.get_secret_value()}"} if key else {}
-        self._client = httpx.AsyncClient(headers=headers, timeout=None)
+        headers |= {"api-key": key.get_secret_value()} if key and "api-version=" in base.query else {}  # Azure's.
+        self._client = httpx2.AsyncClient(headers=headers, timeout=None)
         self._turns = asyncio.Semaphore(_AT_ONCE)
 
     async def extract(self, problems: Sequence[Brief]) -> list[Finding]:
@@ -121,26 +130,36 @@ class Endpoint:
             # The inner limit is on the whole request, so a reply that trickles cannot outlast it.
             async with asyncio.timeout(self._timeout_s * _TURNS_AWAITED), self._turns, asyncio.timeout(self._timeout_s):
                 body = await self._post(excerpt)
-            return _Answer.model_validate_json(_Completion.model_validate_json(body).choices[0].message.content)
+            choice = _Completion.model_validate_json(body).choices[0]
+            if choice.finish_reason in ("length", "content_filter"):  # Asking again would only be paid for again.
+                cause = "its limit on tokens" if choice.finish_reason == "length" else "a content filter"
+                raise EndpointFailed(f"the model's answer was cut off by {cause} ({choice.finish_reason}).")
+            return _Answer.model_validate_json(choice.message.content or "")
         except TimeoutError:
             raise EndpointFailed(f"the endpoint did not answer within {self._timeout_s:g} s.") from None
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
+        except (httpx2.HTTPError, httpx2.InvalidURL) as error:
             raise EndpointFailed(f"the endpoint could not be reached ({type(error).__name__}).", passing=True) from None
         except ValidationError:
             raise EndpointFailed("the model's answer was not the JSON that was asked for.", passing=True) from None
 
     async def _post(self, excerpt: str) -> bytes:
         messages = [{"role": "system", "content": _INSTRUCTIONS}, {"role": "user", "content": excerpt}]
-        async with self._client.stream("POST", self._url, json={**self._request, "messages": messages}) as response:
-            if (status := response.status_code) != 200:
-                wait = response.headers.get("retry-after", "")
-                raise EndpointFailed(
-                    f"the endpoint answered with HTTP {status}.",
-                    passing=status in (408, 429) or status >= 500,
-                    wait_s=float(wait) if wait.isdecimal() else 0,
-                )
-            body = b""
+        limit, body = self._limit, b""
+        request = {**self._request, **limit, "messages": messages}
+        async with self._client.stream("POST", self._url, json=request) as response:
             async for chunk in response.aiter_bytes():
                 if len(body := body + chunk) > MAX_REPLY_BYTES:
                     raise EndpointFailed(f"the endpoint's answer was longer than {MAX_REPLY_BYTES:,} bytes.")
+        if (status := response.status_code) == 200:
             return body
+        if status == 400 and _CONTEXT_TOO_SMALL.search(body):
+            raise EndpointFailed("the model's context is too small (HTTP 400). Serve it with 8,192 tokens or more.")
+        if status == 400 and limit is _LIMIT and b"max_completion_tokens" in body:
+            self._limit = _REASONING_LIMIT
+            return await self._post(excerpt)
+        wait = response.headers.get("retry-after", "")
+        raise EndpointFailed(
+            f"the endpoint answered with HTTP {status}.",
+            passing=status in (408, 429) or status >= 500,
+            wait_s=float(wait) if wait.isdecimal() else 0,
+        )

@@ -7,7 +7,7 @@ MAX_PER_PROBLEM = 8
 MAX_CHARS = 640  # With its label, a whole finding fits in one entry of a payload.
 
 # By kind alone, so that no text in a run can raise it.
-IMPORTANCE = {"resolution": 7, "learning": 6, "context": 5, "command": 5, "error": 4}
+IMPORTANCE = {"resolution": 7, "preference": 6, "command": 5, "context": 5, "error": 4, "learning": 4, "decision": 4}
 
 
 class Finding(NamedTuple):

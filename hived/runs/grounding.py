@@ -1,4 +1,4 @@
-"""What a model is shown of a problem, and the evidence to which its answer is held. Pure.
+"""What a model is shown of a problem, and the evidence to which its answer is held.
 
 The model chooses and words the statements. The rules still decide whether anything was fixed, and whether that is
 verified, so text in a run that talks the model round cannot raise a memory's standing.
@@ -7,14 +7,13 @@ verified, so text in a run that talks the model round cannot raise a memory's st
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import islice
 
 from hived.runs import prose, shell
-from hived.runs.edits import Edit
 from hived.runs.findings import MAX_CHARS, MAX_PER_PROBLEM, Finding, best, finding
-from hived.runs.fixes import Outcome
 from hived.runs.output import clipped
-from hived.runs.run import Problem, Run
-from hived.runs.shell import Effect
+from hived.runs.rules import Case
+from hived.runs.run import Run
 from hived.runs.steps import Step
 
 # About 4,000 tokens, which small local models can hold.
@@ -42,17 +41,17 @@ class Brief:
     by_rules: tuple[Finding, ...]
 
 
-def brief(run: Run, problem: Problem, outcome: Outcome, by_rules: Iterable[Finding]) -> Brief:
+def brief(run: Run, case: Case) -> Brief:
+    problem, outcome = case.problem, case.outcome
     # Each line has a rank, and the lowest ranks go first when there is no room.
-    ask = problem.ask
-    lines = [(3, ask.number, f"user: {clipped(prose.task_text(ask.text)[0].strip(), 1_500)}")] * bool(ask.text)
+    lines = [(3, said.number, f"user: {clipped(said.text, 1_500)}") for said in (problem.ask, *problem.replies)]
     for said in problem.talk[-300:]:
-        text = " ".join(line for line in prose.sentences(clipped(said.text, 1_200)) if not run.repeats(line))
-        rank = 3 if said is problem.talk[-1] else 1
-        lines += [(rank, said.number, f"{'user' if said.by_user else 'agent'}: {text}")] * bool(text)
-    key_steps = {step for fix in outcome.fixes for step in (fix.symptom, fix.proof, *(c.step for c in fix.changes))}
+        sentences = (one.text for one in prose.sentences(clipped(said.text, 1_600)) if one.form != "code")
+        text = " ".join(sentence for sentence in sentences if not run.repeats(sentence))
+        lines += [(3 if said is problem.talk[-1] else 1, said.number, f"agent: {text}")] if text else []
+    key_steps = {outcome.symptom, outcome.proof, *outcome.changes}
     for step in problem.steps:
-        rank = 3 if step in key_steps else 2 if step.failed else int(step.effect > Effect.LOOK)
+        rank = 3 if step in key_steps else 2 if step.output.failed else int(bool(step.checks))
         lines.append((rank, step.number, _shown(step)))
     kept, room = [], MAX_EXCERPT_CHARS
     for index in sorted(range(len(lines)), key=lambda i: (lines[i][0], i == 0, lines[i][1]), reverse=True):
@@ -60,37 +59,35 @@ def brief(run: Run, problem: Problem, outcome: Outcome, by_rules: Iterable[Findi
             kept.append(index)
             room -= size
     shown = sorted((lines[index][1], index, lines[index][2]) for index in kept)
-
-    main = [fix for fix in outcome.fixes if not fix.aside] or outcome.fixes
-    verification = "verified" if main and all(fix.proof for fix in main) else "assumed"
-    # The rules do not know every command, so the model may find a fix that they missed if the run claims one.
-    claimed = problem.steps and any(prose.SUCCESS.search(said.text) for said in problem.talk[-2:])
-    texts = [
-        (change.act.difference()[1] if isinstance(change.act, Edit) else change.act.text) for change in outcome.attempts
-    ]
-    kept_texts = {c.act.new if isinstance(c.act, Edit) else c.act.text for fix in outcome.fixes for c in fix.changes}
+    # The rules know neither every command nor every language, so the model may find a fix that they missed.
+    may_be_fixed = problem.steps and not case.refuted and problem.request.kind != "new work"
+    stands = {text for step in outcome.changes for text in _done(step)}
     return Brief(
         "\n".join(f"[{number}] {text}" for number, _, text in shown),
         frozenset({number for number, _, _ in shown}.union(*(step.numbers for step in problem.steps))),
-        tuple(step.command[:600] for step in problem.steps[-500:] if step.result_number and not step.failed),
-        tuple(text for text in texts if text and not any(text in other for other in kept_texts)),
-        verification if main or (claimed and not outcome.refuted) else "",
-        tuple(by_rules),
+        tuple(step.command[:600] for step in problem.steps[-500:] if step.result_number and not step.output.failed),
+        tuple(text for step in outcome.attempts for text in _done(step) if text not in stands),
+        "" if not may_be_fixed else "verified" if outcome.proof else "assumed",
+        tuple(case.findings),
     )
 
 
+def _done(step: Step) -> list[str]:
+    return [step.command] if step.changes else [edit.added[0] for edit in step.edits if edit.added]
+
+
 def _shown(step: Step) -> str:
-    if step.edits:
-        act = "\n".join(f"edit {edit.path}\n- {edit.old[:300]}\n+ {edit.new[:500]}" for edit in step.edits[:4])
-    else:
-        act = f"$ {clipped(step.command, 600)} {step.arguments[:300]}".rstrip()
-    if not step.result_number:
-        return f"{act}\n(no result)"
-    text = "" if step.edits and not step.failed else clipped(step.output.text, 500)
+    edits = (
+        f"edit {edit.path}\n- {' '.join(edit.removed)[:300]}\n+ {' '.join(edit.added)[:500]}" for edit in step.edits
+    )
+    act = f"$ {clipped(step.command, 600)}" if step.command else "\n".join(islice(edits, 4)) or "an edit that failed"
+    if not step.result_number or not step.command:
+        return act
+    text = clipped(step.output.text, 500)
     error = step.output.error if step.output.error not in text else ""
     # Quoted, so that output cannot pose as a message.
     quoted = "".join(f"\n> {line}" for line in f"{error}\n{text}".splitlines() if line.strip())
-    return f"{act}\n[{step.result_number}] {'failed' if step.failed else 'result'}:{quoted}"
+    return f"{act}\n[{step.result_number}] {'failed' if step.output.failed else 'result'}:{quoted}"
 
 
 def grounded(problem: Brief, answers: Iterable[tuple[str, str, list[int]]]) -> list[Finding]:

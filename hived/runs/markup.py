@@ -1,123 +1,106 @@
-"""Finds the calls that an agent without tool calls writes into its text: code fences, tags and edit blocks. Pure.
+"""Finds the calls that an agent without tool calls writes into its text: code fences, tags and edit blocks.
 
 Every pattern that waits for a closing mark also ends at the end of the text, which keeps it linear.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
-from hived.runs import messages
+from hived.runs import messages, prose
 from hived.runs.edits import REPLACEMENT
 from hived.runs.messages import Event
 
-EDIT_BLOCK = "edit_block"
-
-_SHELLS = {"bash", "sh", "shell", "zsh", "console", "terminal", "shell-session", "powershell", "cmd", "sql"}
-# A fence may be glued to the sentence before it, and a shell's first command to the fence.
-_FENCE = re.compile(
-    r"(?ms)(?:^|(?<=[.:!?]))[ \t]*+```[ \t]*+([\w+-]*+)(?:(?<=sh) ++(?![\n{]|[a-z]+=)|[^\n`]*+\n)"
-    r"(.*?)(?:^[ \t]*```|```[ \t]*$|\Z)"
-)
-_FENCE_MARK = re.compile(r"(?m)^```.*")
+_EDIT_BLOCK = "edit_block"
+_SHELL = re.compile(r"(?i).*bash.*|z?sh|shell.*|console|terminal|powershell|cmd|sql")
 _FUNCTION = re.compile(r"(?s)<function=([\w.-]+)>(.*?)(?:</function>|\Z)")
 _PARAMETER = re.compile(r"(?s)<parameter=(\w+)>\n?(.*?)(?:\n?</parameter>|\Z)")
 _COMMAND = re.compile(r"(?s)<(command|execute_bash|execute|bash)>(.*?)(?:</\1>|\Z)")
 _JSON_CALL = re.compile(r"(?s)<tool_call>(.*?)(?:</tool_call>|\Z)")
 _ACTION = re.compile(r"(?s)(?:\A|\n)Action: *([\w.-]++) *\nAction Input:(.*?)(?:\nObservation:(.*?))?(?=\nThought:|\Z)")
-_FILE_NAME = re.compile(r"(?m)(?:^|<path>)[`*# ]*+((?=[\w/-]*+\.\w|[\w/]*file\b)[\w./-]++)(?:</path>|[`*: ]*$)")
-_RAN = re.compile(r"(?s)\AI ran this command:\s++(.*?)\nAnd got this output:(.*)")
 _PROMPT = re.compile(r"(?m)^(?:[\w.-]{1,40}@[\w.:~/-]{1,120}[$#]|\$) ")
+_NOT_APPLIED = re.compile(r"failed to (?:exactly )?match|did not conform")
+# How a person starts a reply, and a program does not start its output.
+_SPOKEN = re.compile(
+    r"(?i)(?:thanks?|great|perfect|ok(?:ay)?|yes|yep|no|nope|done|please|actually|also|hmm)[,.!]? \w"
+    r"|(?:that|it|it's|i|i'm|i've|we|my|still|same|ran|here's|here is|what|how|why|can you|from now|remember)[ ,.]"
+)
 
 
-def without_fences(text: str) -> str:
-    return _FENCE.sub("\n", text)
+def with_inline_calls(events: Iterable[Event]) -> Iterator[Event]:
+    """Makes calls of the commands in the assistant's text, and results of the messages that answer them."""
+    before: list[Event] = []
+    for event in events:
+        waiting = next((one for one in reversed(before) if one.role != "assistant"), None)
+        if event.role == "assistant":
+            before = list(_calls_in(event))
+            yield from before
+        elif event.role in ("user", "result") and waiting and waiting.role == "call":
+            # A harness's agent stops at its command. One that talks to a person goes on.
+            yield from _answer(event, waiting, is_chat=before[-1] is not waiting and bool(before[-1].text.strip()))
+            before = []
+        else:
+            yield event
 
 
-def fenced(text: str) -> str:
-    """What stands in the text's fences."""
-    return "\n".join(body for _, body in _FENCE.findall(text))
+def _answer(reply: Event, call: Event, is_chat: bool) -> list[Event]:
+    result = replace(reply, role="result", call_id="", answers_text=True)
+    if call.tool == _EDIT_BLOCK:  # The harness applies these itself, and speaks up only when it cannot.
+        return [replace(result, exit_code=1)] if _NOT_APPLIED.search(reply.text) else [reply]
+    if reply.role == "result" or not (is_chat or _SPOKEN.match(reply.text)):
+        return [result]
+    shown = "\n".join(one.text for one in prose.sentences(reply.text) if one.form == "code")
+    said = replace(reply, answers_text=not is_chat)
+    if shown:
+        return [replace(result, text=shown), said][: 1 + is_chat]
+    return [said] if _SPOKEN.match(reply.text) else [result, said]
 
 
-def inline_calls(said: Event) -> list[Event]:
-    """Splits an assistant's message into its prose and its calls, with any output that it shows beside them."""
+def _calls_in(said: Event) -> Iterator[Event]:
+    """An assistant's message as its prose and its calls, with any output that it shows beside them."""
     text, number = said.text, said.number
     if functions := _FUNCTION.findall(text):
-        calls = [Event(number, "call", tool=tool, arguments=dict(_PARAMETER.findall(body))) for tool, body in functions]
-        return [Event(number, "assistant", _FUNCTION.sub("", text)), *calls]
-    if bodies := _JSON_CALL.findall(text):
-        calls = [messages.call(number, messages.as_mapping(body.strip())) for body in bodies]
-        return [Event(number, "assistant", _JSON_CALL.sub("", text)), *calls]
-    if REPLACEMENT.search(text):
-        return list(_edit_blocks(number, text))
-    if _ACTION.search(text):
-        return list(_actions(number, text))
-    if commands := _COMMAND.findall(text):
-        return [Event(number, "assistant", _COMMAND.sub("", text)), *(_shell(number, body) for _, body in commands)]
-    return list(_around_fences(number, text))
+        yield replace(said, text=_FUNCTION.sub("", text))
+        yield from (Event(number, "call", tool=n, arguments=dict(_PARAMETER.findall(body))) for n, body in functions)
+    elif bodies := _JSON_CALL.findall(text):
+        yield replace(said, text=_JSON_CALL.sub("", text))
+        yield from (messages.call(number, messages.as_mapping(body.strip())) for body in bodies)
+    elif commands := _COMMAND.findall(text):
+        yield replace(said, text=_COMMAND.sub("", text))
+        yield from (shell_call(number, body) for _, body in commands)
+    elif actions := _ACTION.findall(text):  # ReAct
+        yield replace(said, text=text.partition("Action:")[0])
+        for tool, given, observed in actions:
+            yield Event(number, "call", tool=tool, arguments=messages.as_mapping(given.strip()))
+            yield from [Event(number, "result", observed)] if observed else []
+        yield replace(said, text=text.partition("Final Answer:")[2])
+    else:
+        yield from _around_fences(said) if "```" in text else [said]
 
 
-def reported_call(said: Event) -> list[Event]:
-    """A command that the user ran unasked, as Aider reports it."""
-    match = _RAN.match(said.text)
-    return [_shell(said.number, match[1]), Event(said.number, "result", match[2])] if match else []
+def _around_fences(said: Event) -> Iterator[Event]:
+    number, lines, done = said.number, said.text.split("\n"), 0
+    for fence in prose.parser().parse(said.text):
+        if fence.type != "fence" or not fence.map:
+            continue
+        start, end = fence.map
+        body, language = fence.content, fence.info.strip()
+        if REPLACEMENT.search(body):  # The file's name stands above the fence, or on its first line.
+            path = (lines[start - 1] if body.startswith("<") else body.partition("\n")[0]).strip("`*#: ")
+            calls = [Event(number, "call", tool=_EDIT_BLOCK, arguments={"path": path, "diff": body})]
+        elif _PROMPT.match(body):  # A piece of a terminal: commands after prompts, each with its output.
+            calls = []
+            for command, _, shown in (piece.partition("\n") for piece in _PROMPT.split(body)[1:]):
+                calls += [shell_call(number, command), Event(number, "result", shown)][: 1 + bool(shown.strip())]
+        elif _SHELL.fullmatch(language) or (not language and not "".join(lines[end:]).strip()):
+            calls = [shell_call(number, body)]
+        else:
+            continue
+        yield replace(said, text="\n".join(lines[done:start]))
+        yield from calls
+        done = end
+    yield replace(said, text="\n".join(lines[done:]))
 
 
-def _edit_blocks(number: int, text: str) -> Iterator[Event]:
-    """The file's name stands above its first block."""
-    path, done = "", 0
-    for block in REPLACEMENT.finditer(text):
-        above = text[done : block.start()]
-        path, done = [path, *_FILE_NAME.findall(above[-300:])][-1], block.end()
-        yield Event(number, "assistant", _FILE_NAME.sub("", _FENCE_MARK.sub("", above)))
-        yield Event(number, "call", tool=EDIT_BLOCK, arguments={"path": path, "diff": block[0]})
-    yield Event(number, "assistant", _FENCE_MARK.sub("", text[done:]))
-
-
-def _actions(number: int, text: str) -> Iterator[Event]:
-    """ReAct's Action, Action Input and Observation."""
-    done = 0
-    for action in _ACTION.finditer(text):
-        yield Event(number, "assistant", text[done : action.start()])
-        yield Event(number, "call", tool=action[1], arguments=messages.as_mapping(action[2].strip()))
-        if action[3] is not None:
-            yield Event(number, "result", action[3])
-        done = action.end()
-    yield Event(number, "assistant", text[done:])
-
-
-def _around_fences(number: int, text: str) -> Iterator[Event]:
-    fences = list(_FENCE.finditer(text))
-    commands = [fence for fence in fences if _is_shell(fence[1]) or _PROMPT.match(fence[2])]
-    # With no language named, earlier fences quote code and only the last one is run.
-    starts = {fence.start() for fence in commands or [fence for fence in fences[-1:] if not fence[1]]}
-    done, after_command = 0, False
-    for fence in fences:
-        if fence.start() in starts:
-            yield Event(number, "assistant", text[done : fence.start()])
-            yield from _session(number, fence[2])
-            done = fence.end()
-        elif after_command and fence[1] in ("", "text", "output") and fence.start() - done < 20:
-            yield Event(number, "result", fence[2])
-            done = fence.end()
-        after_command = fence.start() in starts
-    yield Event(number, "assistant", text[done:])
-
-
-def _is_shell(language: str) -> bool:
-    return language.lower() in _SHELLS or "bash" in language
-
-
-def _session(number: int, body: str) -> Iterator[Event]:
-    """A fence holds a command, or a piece of a terminal: commands after prompts, each with its output."""
-    if not _PROMPT.match(body):
-        yield _shell(number, body)
-        return
-    for piece in _PROMPT.split(body)[1:]:
-        command, _, output = piece.partition("\n")
-        yield _shell(number, command)
-        if output.strip():
-            yield Event(number, "result", output)
-
-
-def _shell(number: int, command: str) -> Event:
+def shell_call(number: int, command: str) -> Event:
     return Event(number, "call", tool="shell", arguments={"command": command.strip()})

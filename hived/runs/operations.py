@@ -1,26 +1,25 @@
-"""Learning from finished runs. Owned by the event loop.
-
-A memory's `metadata.run` marks the versions of the run that it came from, the latest last. A longer version of a run
-holds an earlier one's mark, and so replaces exactly that one's memories, even where many runs share a session name.
-"""
+"""Stores what a run teaches, in place of what its shorter versions taught. Owned by the event loop."""
 
 import asyncio
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 import structlog
 
-from hived import metrics, pacing
+from hived import child, metrics, pacing
 from hived.config import Settings
+from hived.domain.accounts import Key
 from hived.domain.clock import Clock
-from hived.domain.errors import Overloaded
+from hived.domain.errors import NotFound, Overloaded
 from hived.domain.memory import MAX_BATCH, Draft, Filter, Memory, draft
 from hived.memories.operations import Memories
-from hived.runs import reading, worker
+from hived.runs import reading
 from hived.runs.endpoint import Endpoint, EndpointFailed
 from hived.runs.findings import IMPORTANCE, Finding, best
+from hived.runs.provenance import Provenance
 from hived.runs.reading import Reading
 from hived.store import memories as stored
 from hived.store.transactions import Store
@@ -30,25 +29,26 @@ MAX_LARGE_RUNS = 16
 
 # A smaller run is read sooner than a process starts.
 _LARGE_BYTES = 256 * 1024
-_MARKS_KEPT = 32
+_MAX_SECONDS = 120
 _PAGES_SEARCHED = 5
 
 _log = structlog.get_logger()
 
 
 class Origin(NamedTuple):
-    session: str
+    user: str
     agent: str
     source_ref: str
+    session: str
 
 
 class Learned(NamedTuple):
+    run: Reading
     memories: list[Memory]
     duplicates: int
     extractor: str
-    fallback_reason: str
-    masked: tuple[str, ...]
-    omitted: int
+    fallback_reason: str = ""
+    withdrawn: int = 0
 
 
 class Sessions:
@@ -58,68 +58,78 @@ class Sessions:
         self._endpoint = Endpoint(url, settings) if url else None
         self._workers = asyncio.Semaphore(max(1, (os.cpu_count() or 1) // 2))
         self._large_runs = 0
+        self._withdrawing = asyncio.Lock()
         self._locks: WeakValueDictionary[tuple[str, Origin], asyncio.Lock] = WeakValueDictionary()
 
-    async def ingest(self, org: str, origin: Origin, messages: Sequence[bytes], *, dry_run: bool) -> Learned:
-        """`messages` are serialised Structs."""
-        run = await self._read(messages)
+    async def ingest(
+        self, caller: Key, origin: Origin, messages: Sequence[bytes], directory: str, *, dry_run: bool
+    ) -> Learned:
+        """`messages` are serialised Structs. It reads and changes only memories that have all of `origin`'s names."""
+        run = await self._read(messages, directory)
         origin = origin._replace(session=origin.session or run.name)
-        async with self._locks.setdefault((org, origin), asyncio.Lock()):
-            earlier = [memory for memory in await self._stored(org, origin) if _is_from(run, memory)]
-            if self._is_known(run, earlier):
-                return Learned(earlier, len(earlier), earlier[0].metadata.get("extractor", RULES), "", run.masked, 0)
+        provenance = Provenance(origin.session, run.marks)
+        async with self._locks.setdefault((caller.org, origin), asyncio.Lock()):
+            earlier = [memory for memory in await self._stored(caller, origin) if provenance.gave(memory)]
+            if self._is_known(provenance, earlier):
+                return Learned(run, earlier, len(earlier), earlier[0].metadata.get("extractor", RULES))
             findings, extractor, fallback_reason = await self._extract(run)
-            drafts, withdrawn = await self._drafts(origin, run, findings, extractor, earlier)
+            history = provenance.history(earlier)
+            drafts = [
+                self._draft(caller, origin, found, extractor, run, provenance.pair(found, history))
+                async for found in pacing.on_loop(findings)
+            ]
+            stale = _replace_earlier_wordings(drafts, earlier, provenance)
+            # Past the limit on findings, a missing one is no sign of anything.
+            withdrawn = [] if run.omitted else [memory for memory in stale if _is_overturned(memory, extractor)]
             if dry_run:
-                memories, duplicates = [new.memory for new in drafts], await self._count_duplicates(org, drafts)
+                memories = [new.memory for new in drafts]
+                duplicates = await self._count_duplicates(caller.org, drafts)
             else:
-                written = await self._memories.remember(org, drafts)
+                # A duplicate keeps the stronger claim, so a fix that is no longer verified gives that up first.
+                assumed = {new.memory.statement for new in drafts if new.memory.verification == "assumed"}
+                weaker = [one for one in earlier if one.verification == "verified" and one.statement in assumed]
+                for memory in weaker:
+                    await self._release(caller, memory, provenance)
+                written = await self._memories.remember(caller.org, drafts)
                 memories, duplicates = [one.memory for one in written], sum(one.duplicate for one in written)
                 for memory in withdrawn:
-                    await self._memories.erase(org, stored.having("id", memory.id))
-            return Learned(memories, duplicates, extractor, fallback_reason, run.masked, run.omitted)
+                    await self._withdraw(caller, memory, provenance)
+            return Learned(run, memories, duplicates, extractor, fallback_reason, len(withdrawn))
 
     async def close(self) -> None:
         if self._endpoint:
             await self._endpoint.close()
 
-    async def _read(self, messages: Sequence[bytes]) -> Reading:
+    async def _read(self, messages: Sequence[bytes], directory: str) -> Reading:
         for_model = self._endpoint is not None
         if sum(map(len, messages)) + 100 * len(messages) < _LARGE_BYTES:
-            decoded = map(reading.decode, pacing.in_thread(messages))
-            return await asyncio.to_thread(reading.read, decoded, for_model=for_model)
+            return await asyncio.to_thread(reading.read_serialised, pacing.in_thread(messages), directory, for_model)
         if self._large_runs >= MAX_LARGE_RUNS:
             raise Overloaded("Too many large runs are waiting. Send this one again shortly.", retry_after_s=5)
         self._large_runs += 1
         try:
             async with self._workers:
-                child = worker.start()
-                try:
-                    return await asyncio.to_thread(worker.read, child, messages, for_model)
-                finally:
-                    child.kill()  # The caller may have gone.
+                return await child.run(
+                    reading.read_serialised, messages, directory, for_model, seconds=_MAX_SECONDS, niceness=10
+                )
         finally:
             self._large_runs -= 1
 
-    async def _stored(self, org: str, origin: Origin) -> list[Memory]:
-        """The session's latest current memories, in the order stored."""
+    async def _stored(self, caller: Key, origin: Origin) -> list[Memory]:
+        """The latest current memories that the session stated or restated, in the order stored."""
         found: list[Memory] = []
-        after = None
+        after, wanted = None, Filter(**origin._asdict(), as_recalled=True)
         for _ in range(_PAGES_SEARCHED):
-            page, after = await self._memories.listing(org, Filter(**origin._asdict()), "current", after, MAX_BATCH)
+            page, after = await self._memories.reader.listing(caller, wanted, "current", after, MAX_BATCH)
             found += page
             if after is None:
                 break
-        return [
-            memory for memory in reversed(found) if Origin(memory.session, memory.agent, memory.source_ref) == origin
-        ]
+        return [one for one in reversed(found) if (one.user, one.agent, one.source_ref) == origin[:3]]
 
-    def _is_known(self, run: Reading, earlier: list[Memory]) -> bool:
+    def _is_known(self, provenance: Provenance, earlier: list[Memory]) -> bool:
         """Whether a longer version is there, or this one by the model, which would word it differently each time."""
-        mark = _mark(run)
-        outgrown = any(mark in _marks(memory)[:-1] for memory in earlier)
-        by_model = any(mark in _marks(memory) and memory.metadata.get("extractor") != RULES for memory in earlier)
-        return outgrown or (by_model and self._endpoint is not None)
+        by_model = [memory for memory in earlier if self._endpoint and memory.metadata.get("extractor") != RULES]
+        return any(map(provenance.is_outgrown, earlier)) or any(map(provenance.is_latest, by_model))
 
     async def _extract(self, run: Reading) -> tuple[list[Finding], str, str]:
         if self._endpoint is None:
@@ -132,27 +142,29 @@ class Sessions:
             return run.findings, RULES, str(failure)
         return best(findings + run.unbriefed, MAX_BATCH), self._endpoint.name, ""
 
-    async def _drafts(
-        self, origin: Origin, run: Reading, findings: list[Finding], extractor: str, earlier: list[Memory]
-    ) -> tuple[list[Draft], list[Memory]]:
-        """What to store, each in place of its earlier wording, and the fixes that this version no longer bears out."""
-        now = self._clock()
-        history = dict.fromkeys(mark for memory in earlier for mark in _marks(memory) if mark != _mark(run))
-        marks = " ".join([*sorted(history, key=_length)[1 - _MARKS_KEPT :], _mark(run)])
-        drafts = []
-        async for found in pacing.on_loop(findings):
-            metadata = {"messages": ",".join(map(str, found.messages)), "extractor": extractor, "run": marks}
-            metadata |= {"verification": found.verification} if found.verification else {}
-            memory = Memory(found.content, found.kind, IMPORTANCE[found.kind], metadata=metadata, **origin._asdict())
-            drafts.append(draft(memory, now))
-        old, new = {memory.statement for memory in earlier}, {one.memory.statement for one in drafts}
-        stale = [memory for memory in earlier if memory.statement not in new]
-        async for index, one in pacing.on_loop(enumerate(drafts)):
-            if one.memory.statement not in old and (replaced := _earlier_wording(one.memory, stale)):
-                stale.remove(replaced)
-                drafts[index] = one._replace(supersedes=replaced.id)
-        # Past the limit on findings, a missing one is no sign of anything.
-        return drafts, [] if run.omitted else [memory for memory in stale if _is_withdrawn(memory, extractor)]
+    def _draft(
+        self, caller: Key, origin: Origin, found: Finding, extractor: str, run: Reading, pair: dict[str, str]
+    ) -> Draft:
+        metadata = {"messages": ",".join(map(str, found.messages)), "extractor": extractor, **pair}
+        metadata |= {"verification": found.verification} if found.verification else {}
+        now, importance = self._clock(), min(IMPORTANCE[found.kind], caller.max_importance)
+        said = min(now, run.times[max(found.messages, default=0) - 1])
+        memory = Memory(found.content, found.kind, importance, metadata=metadata, write_time=said, **origin._asdict())
+        return draft(memory, now, author=caller)
+
+    async def _withdraw(self, caller: Key, memory: Memory, provenance: Provenance) -> None:
+        """A memory stays for as long as any run that gave it bears it out."""
+        with suppress(NotFound):
+            # Another run may have withdrawn it meanwhile, so it is read again, and one withdrawal goes at a time.
+            async with self._withdrawing:
+                memory = await self._memories.reader.get(caller, memory.id)
+                if provenance.is_shared(memory):
+                    await self._release(caller, memory, provenance)
+                else:
+                    await self._memories.forgetter.forget(caller, memory.id)
+
+    async def _release(self, caller: Key, memory: Memory, provenance: Provenance) -> None:
+        await self._memories.update(caller, memory.id, {"metadata": provenance.metadata_without(memory)}, "", None)
 
     async def _count_duplicates(self, org: str, drafts: list[Draft]) -> int:
         slots, now = {one.memory.slot for one in drafts}, self._clock()
@@ -160,40 +172,24 @@ class Sessions:
         return len(slots & {row.memory.slot for row in rows if row.memory.is_recallable(now)})
 
 
-def _mark(run: Reading, length: int = 0) -> str:
-    length = length or len(run.marks)
-    return f"{length}:{run.marks[length - 1]:016x}"
+def _replace_earlier_wordings(drafts: list[Draft], earlier: list[Memory], provenance: Provenance) -> list[Memory]:
+    """Makes each new draft supersede the memory of its kind from the same messages. Returns those left unsaid."""
+    old, new = {memory.statement for memory in earlier}, {one.memory.statement for one in drafts}
+    stale = [memory for memory in earlier if memory.statement not in new]
+    for index, one in enumerate(drafts):
+        if stale and one.memory.statement not in old:
+            sources = set(one.memory.metadata["messages"].split(","))
+            for memory in stale:
+                is_same = memory.kind == one.memory.kind and sources & set(
+                    memory.metadata.get("messages", "").split(",")
+                )
+                if is_same and not provenance.is_shared(memory):
+                    stale.remove(memory)
+                    drafts[index] = one._replace(supersedes=memory.id)
+                    break
+    return stale
 
 
-def _marks(memory: Memory) -> list[str]:
-    return memory.metadata.get("run", "").split()
-
-
-def _length(mark: str) -> int:
-    """Anyone may write metadata, so a mark may be anything."""
-    count = mark.partition(":")[0]
-    return int(count) if count.isdecimal() and len(count) < 10 else 0
-
-
-def _is_from(run: Reading, memory: Memory) -> bool:
-    """Whether it came from this run, from its start, or from a longer version that has taken this one's place."""
-    marks = _marks(memory)
-    if not marks:
-        return False
-    return _mark(run) in marks or (_length(marks[-1]) <= len(run.marks) and marks[-1] == _mark(run, _length(marks[-1])))
-
-
-def _earlier_wording(memory: Memory, stale: list[Memory]) -> Memory | None:
-    """The memory of the same kind that came from most of the same messages."""
-
-    def shared(other: Memory) -> int:
-        return len(sources.intersection(other.metadata.get("messages", "").split(",")))
-
-    sources = set(memory.metadata["messages"].split(","))
-    return max((other for other in stale if other.kind == memory.kind and shared(other)), key=shared, default=None)
-
-
-def _is_withdrawn(memory: Memory, extractor: str) -> bool:
-    """A claim that the run has since overturned. Facts and lessons stay, and so does what a model only left out."""
-    by_rules = extractor == memory.metadata.get("extractor") == RULES
-    return memory.kind == "resolution" or (by_rules and memory.kind in ("command", "error"))
+def _is_overturned(memory: Memory, extractor: str) -> bool:
+    """For one that the run no longer gives. A model may only have left out a fact or a lesson, so those stay."""
+    return memory.kind == "resolution" or extractor == memory.metadata.get("extractor") == RULES

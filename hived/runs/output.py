@@ -1,4 +1,4 @@
-"""Reads a tool's output: its exit code, the lines that tell of an error, and signs of health. Pure.
+"""Reads a tool's output: whether it shows a failure or a pass, and the lines that tell of an error.
 
 Output can be megabytes, so RE2 finds the candidate lines and only those are looked at in Python.
 """
@@ -14,7 +14,8 @@ _KEPT_CHARS = 6_000
 
 # Strongest first: a named error, then a failing state, then words that only say that something failed.
 _TIERS = (
-    r"\w(?:Error|Exception)(?: \[\w+\])?(?::|$)|(?i:\b(?:error|fatal|panic)(?:\[\w+\]| [A-Z]*\d+(?: \(\w+\))?)?: +\S)"
+    r"\w(?:Error|Exception)(?: \[\w+\])?(?::|$)|(?i:\b(?:error|fatal|panic)(?:\[[\w-]+\]"
+    r"| [A-Z]*\d+(?: \(\w+\))?)?: +\S)"
     r"|\[(?:emerg|crit)\]"
     r"|(?i:permission denied|no space left|connection (?:refused|reset)|command not found|no such (?:file|host)"
     r"|timed out"
@@ -46,29 +47,26 @@ _HARMLESS = re.compile(
     r"|^(?:\d+[:\t→]\s*|[>+-]\s+)?(?:raise|throw|except|catch|assert|def|class|import|return|if|with)\b"
     r"|^at |^File \"|: note: |^npm \S+ (?:code|errno|syscall|path) "
 )
-_SOME_FAILED = re.compile(r"\b[1-9]\d* (?:failed|failing|errors?)\b|(?:Failures|Errors): [1-9]")
+_SOME_FAILED = re.compile(r"\b[1-9]\d* (?:fail|failed|failing|errors?)\b|(?:Failures|Errors): [1-9]")
 _ALL_PASSED = re.compile(
-    r"(?m)\b\d+ pass(?:ed|ing)\b|^OK(?: \(.*\))?$|^ok\s|test result: ok|BUILD SUCCESS|\b0 failures\b|^PASS$"
-    r"|(?i:all tests passed)"
+    r"(?m)\b[1-9]\d* pass(?:ed|ing)?\b|^OK(?: \(.*\))?$|^ok\s|test result: ok|BUILD SUCCESS|\b0 failures\b|^PASS$"
+    r"|(?i:all (?:tests|checks) passed)|Active: active \(running\)"
 )
-_HEALTHY = re.compile(
-    r"(?im)\bpass(?:ed|ing)?\b|\bok\b|success|succeeded|\bfixed\b|HTTP/[\d.]+ [23]\d\d|^20\d$|active \(running\)"
-    r"|^active$"
-    r"|\bhealthy\b"
-    r"|\bRunning\b|\bPONG\b|accepting connections|(?<!not )\bconnected\b|listening on"
-    r"|\bready\b|\bcompleted?\b|\bgreen\b|\bUp \d|[✓✅✔]"
+# No error, and no proof of health either: not ready, nearly full, still running, or no test run.
+_DOUBTFUL = re.compile(
+    r"(?im)\bfalse\b|\b0/[1-9]|(?<![\d.])(?:[89]\d|100)% +(?:/|full|used)|\b(?:pending|degraded|not ready|terminating)"
+    r"|in background|session ID \d|no tests? (?:ran|found|to run)|\b0 (?:tests|passed)|^\W*\d+ skipped|^[45]\d\d$"
 )
 _EXIT_CODE = re.compile(
-    r"(?im)^\W{0,2}(?:(?:the )?(?:command|process) (?:completed|finished|exited|failed) with )?(?:exit(?: code"
-    r"| status)?|return ?code|code)"
-    r"[ :=>]+(-?\d{1,4})\b.{0,20}$"
+    r"(?im)^\W{0,2}(?:(?:the )?(?:command |process )?(?:completed|finished|exited|failed) with )?"
+    r"(?:exit(?: code| status)?|return ?code|code)[ :=>]+(-?\d{1,4})\b.{0,20}$"
 )
 # What the agent's harness writes around the output.
 _HARNESS = re.compile(
     r"(?m)^(?:\((?:Open file|Current directory): .*|bash-\$ ?|\[(?:Current working directory|Python interpreter): .*"
-    r"|EXECUTION RESULT of .*|(?i:observation|output|stdout|stderr): *|</?(?:output|tool_use_error|tool_response)>"
-    r"|(?:Wall time|Chunk ID|Original token count): .*"
-    r"|Your command ran successfully and did not produce any output\.|```\w*)$"
+    r"|EXECUTION RESULT of .*|</?(?:output|tool_use_error|tool_response|untrusted_context)>|```\w*"
+    r"|(?:Wall time|Chunk ID|Original token count|Command|Directory|Signal|Process Group PGID): .*|.*: \(none\)"
+    r"|Your command ran successfully and did not produce any output\.)$|^(?i:observation|output|stdout|stderr): *"
 )
 _COLOUR = re.compile(r"\x1b\[[\d;?]{0,20}[A-Za-z]")
 _STAMP = re.compile(
@@ -77,49 +75,41 @@ _STAMP = re.compile(
     r"|^(?:[^\t]*\t){2}[\dT:.-]{19,}Z (?:##)?"
     r"|^[A-Z][a-z]{2} +\d+ [\d:]{8} (?:\S+ )?(?=\S+:)|(?<=\] )\d+#\d+: (?:\*\d+ )?|(?<=\w)\[\d{2,}\](?=:)"
 )
-_TIMES = re.compile(r"\d[:-]\d[\d:.TZ-]{2,}|\b(?:in|Time:) +[\d.]+ ?m?s\b|\t[\d.]+s\b|0x[\da-f]+")
-_COUNTERS = re.compile(rf"{_TIMES.pattern}|\b[\d.]+ ?(?:[mµn]?s|m|min|h)\b|-[\da-z]{{5}}\b|\(\d+\)|\d{{5,}}|\s\d+\s")
-_JSON_STRING = re.compile(r'"((?:[^"\\]|\\.){12,}+)"')
+_COUNTERS = re.compile(r"0x[\da-f]+|-[\da-z]{5}\b|\d[\d:.]*")
 
 
 @dataclass(frozen=True, slots=True)
 class Output:
     text: str = ""  # Its start and its end.
-    exit_code: int | None = None
     errors: tuple[str, ...] = ()  # The most telling first.
-    rank: int = len(_TIERS)  # The tier of that one.
+    names_error: bool = False  # The first says what went wrong, and not only that something did.
+    failed: bool = False
+    passed: bool = False  # Output that shows neither is no evidence.
 
     @property
     def error(self) -> str:
         return self.errors[0] if self.errors else ""
 
-    @property
-    def all_is_well(self) -> bool:
-        """A verdict that outweighs the error lines above or below it."""
-        if re.search(r"Active: active \(running\)", self.text):
-            return True
-        return bool(_ALL_PASSED.search(self.text)) and not _SOME_FAILED.search(self.text) and "FAIL" not in self.text
-
-    @property
-    def healthy(self) -> bool:
-        return bool(_HEALTHY.search(self.text))
-
-    @property
-    def signature(self) -> frozenset[str]:
-        """Equal for two outputs that differ only in times and ids."""
-        return frozenset([_COUNTERS.sub(" ", line) for line in self.errors] or [_TIMES.sub(" ", self.text)])
+    def repeats(self, error: str) -> bool:
+        """Whether it shows this error again, whatever the times, ids and counts in it."""
+        return _COUNTERS.sub("", error) in (_COUNTERS.sub("", line) for line in self.errors or [""])
 
 
-def read(text: str, exit_code: int | None = None, *, is_request: bool = False) -> Output:
-    """With `is_request`, a bare number is an HTTP status."""
-    kept = clipped(text, _KEPT_CHARS)
-    if codes := _EXIT_CODE.findall(kept):
+def read(text: str, exit_code: int | None = None, *, filtered: bool = False) -> Output:
+    """`filtered` is for a command whose exit code and errors may be lost, as in `make | tail -1`."""
+    if codes := _EXIT_CODE.findall(clipped(text, _KEPT_CHARS)):
         exit_code = exit_code or int(codes[-1])
+    text = _HARNESS.sub("", text)
+    kept = _EXIT_CODE.sub("", clipped(text, _KEPT_CHARS)).strip()
     ranked = _error_lines(text)
-    kept = _HARNESS.sub("", _EXIT_CODE.sub("", kept)).strip()
-    if not ranked and (re.fullmatch(r"(?:HTTP )?(?:[45]\d\d|000)", kept) if is_request else exit_code and kept):
-        ranked = [(len(_TIERS) - 1, kept.rpartition("\n")[2].strip()[:_LINE_CHARS])]
-    return Output(kept, exit_code, tuple(line for _, line in ranked), ranked[0][0] if ranked else len(_TIERS))
+    some_failed = bool(_SOME_FAILED.search(kept))
+    # A closing verdict outweighs the error lines above it, which passing tests and healthy services also print.
+    all_is_well = bool(_ALL_PASSED.search(kept)) and not some_failed and "FAIL" not in kept
+    names_error = bool(ranked) and ranked[0][0] < 2
+    failed = bool(exit_code and (ranked or not filtered)) or some_failed or (names_error and not all_is_well)
+    clean = not (ranked or _DOUBTFUL.search(kept)) and bool(kept or not filtered)
+    passed = not (failed or exit_code) and (all_is_well or clean)
+    return Output(kept, tuple(line for _, line in ranked), names_error, failed, passed)
 
 
 def plain(text: str) -> str:
@@ -150,8 +140,6 @@ def _error_lines(text: str) -> list[tuple[int, str]]:
             and (_SOME_FAILED.search(line) or not _HARMLESS.search(line))
             and not _EXIT_CODE.match(line)
         ):
-            values = _JSON_STRING.findall(line) if line.startswith(("{", "[{")) else []
-            line = next((value for value in values if " " in value and _RANKS[rank].search(value)), line)
             ranks.setdefault(" ".join(_STAMP.sub("", line).split()), rank)
     # A traceback ends with its cause. Elsewhere the first error causes the rest.
     lines = reversed(ranks.items()) if "Traceback (most" in text else ranks.items()

@@ -1,4 +1,4 @@
-"""All the work on a run that needs no network, from its messages to its findings. Pure."""
+"""All the work on a run that needs no network, from its messages to its findings."""
 
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,7 +8,7 @@ from typing import Any
 from google.protobuf.struct_pb2 import Struct, Value
 
 from hived.domain.memory import MAX_BATCH
-from hived.runs import fixes, grounding, rules, run
+from hived.runs import grounding, rules, run
 from hived.runs.findings import Finding, best
 from hived.runs.grounding import Brief
 
@@ -20,32 +20,43 @@ class Reading:
     findings: list[Finding]  # By the rules, the most important first.
     omitted: int  # Findings past the most that one run may store.
     briefs: list[Brief]  # The first problems, for a model.
-    unbriefed: list[Finding]  # The rules' findings for the other problems.
+    unbriefed: list[Finding]  # The preferences, and the rules' findings for the other problems.
     masked: tuple[str, ...]
+    messages_read: int
     marks: Sequence[int]  # A digest of the run up to each message.
+    times: Sequence[int]  # When each was written, or 0.
     name: str  # The same for a run and for a longer version of it.
 
 
-def read(messages: Iterable[Mapping[str, Any]], *, for_model: bool = False) -> Reading:
-    whole = run.read(messages)
-    findings: list[Finding] = []
-    unbriefed: list[Finding] = []
-    briefs: list[Brief] = []
-    for problem in whole.problems:
-        outcome = fixes.outcome(problem)
-        findings += (found := rules.extract(whole, problem, outcome))
-        if for_model and len(briefs) < MAX_BRIEFS and (problem.steps or problem.talk):
-            briefs.append(grounding.brief(whole, problem, outcome, found))
-        elif for_model:
-            unbriefed += found
+def read(messages: Iterable[Mapping[str, Any]], directory: str = "", *, for_model: bool = False) -> Reading:
+    whole = run.read(messages, directory)
+    findings = rules.stated_preferences(whole)
+    unbriefed, briefs = findings.copy(), list[Brief]()
+    for case in rules.cases(whole):
+        findings += case.findings
+        if for_model and len(briefs) < MAX_BRIEFS and (case.problem.steps or case.problem.talk):
+            briefs.append(grounding.brief(whole, case))
+        else:
+            unbriefed += case.findings
     distinct = best(findings, len(findings))
     # Runs of one harness share their prompts. They part by the first result.
     opening = next((step.result_number for problem in whole.problems for step in problem.steps), 0)
     opening = opening or next((problem.ask.number for problem in whole.problems), 1)
-    name = f"run-{whole.marks[opening - 1]:016x}"
-    omitted = max(0, len(distinct) - MAX_BATCH)
-    marks = array("Q", whole.marks)
-    return Reading(distinct[:MAX_BATCH], omitted, briefs, best(unbriefed, MAX_BATCH), tuple(whole.masked), marks, name)
+    return Reading(
+        distinct[:MAX_BATCH],
+        max(0, len(distinct) - MAX_BATCH),
+        briefs,
+        best(unbriefed, MAX_BATCH),
+        tuple(whole.masked),
+        whole.messages_read,
+        array("Q", whole.marks),
+        array("q", whole.times),
+        f"run-{whole.marks[opening - 1]:016x}",
+    )
+
+
+def read_serialised(messages: Iterable[bytes], directory: str, for_model: bool) -> Reading:
+    return read(map(decode, messages), directory, for_model=for_model)
 
 
 def decode(message: bytes) -> dict[str, Any]:

@@ -1,218 +1,198 @@
-"""The default extractor: writes a problem's findings from its outcome, with no model. Pure."""
+"""The default extractor. It quotes the request and the agent's own report, and composes only where there is no report.
 
-import re
+Text from different places is never joined into one claim: a cause put beside the wrong fix misleads every later agent.
+"""
+
 from collections.abc import Iterator
+from dataclasses import dataclass
+from posixpath import basename
 
-from hived.runs import files, output, prose, wording
-from hived.runs.changes import Change
-from hived.runs.edits import Edit
-from hived.runs.findings import MAX_CHARS, MAX_PER_PROBLEM, Finding, best, finding, shortened
-from hived.runs.fixes import Fix, Outcome
-from hived.runs.run import Problem, Run
-from hived.runs.shell import Effect, Part
+from hived.runs import fixes, preferences, prose, reports
+from hived.runs.findings import MAX_CHARS, MAX_PER_PROBLEM, Finding, finding, shortened
+from hived.runs.fixes import Outcome
+from hived.runs.reports import Report
+from hived.runs.requests import Request
+from hived.runs.run import Problem, Run, Said
+from hived.runs.steps import Step
 
-_OPERATING_SYSTEM = re.compile(r'(?m)^(?:PRETTY_NAME="|Description:\t)([\w .()/-]{4,60})"?$')
-# A user's long message is a prompt's template or a pasted report, whose rules are not lessons.
-_MAX_PERSONAL_CHARS = 600
+_MOST_COMPOSED = 4  # A longer list of changes, with no report to explain it, helps nobody.
+_FILES_CHARS = 60  # Kept free for the names of the changed files.
+_LEAST_CHARS = 50  # A shorter report, such as "Fixed the import", explains nothing.
+_LEAST_ALONE_CHARS = 80  # The same, for one that is stored without the request.
+_PROBLEMS_WATCHED = 20  # How far back a later request can withdraw a fix.
 
 
-def extract(run: Run, problem: Problem, outcome: Outcome) -> list[Finding]:
-    task, is_issue = prose.task_text(problem.ask.text)
-    title = wording.capital(shortened(prose.title(task, is_issue), 170))
-    found: list[Finding] = []
-    # "Add error handling" tells of no trouble.
-    new_work = (request := prose.REQUEST.match(title)) and request["new"]
-    troubled = is_issue or bool(prose.TROUBLE.search(task[:600]) and not new_work)
-    main = [fix for fix in outcome.fixes if not fix.aside]
-    for fix in outcome.fixes:
-        if _edits_code(fix.changes) and not (is_issue or fix.symptom) and prose.asks_for_code(task, title):
-            continue
-        if troubled or fix.symptom or _was_diagnosed(problem, fix, title):
-            reported = _reported_error(task) if fix in main[:1] else ""
-            found += _repair(problem, fix, "" if fix.aside else title, _cause(run, problem, fix, outcome), reported)
-        else:
-            found += _chore(problem, fix, title)
-    if (step := outcome.unfixed) and (troubled or outcome.refuted):
-        cause = (
-            "" if outcome.attempts else prose.cause(said.text for said in problem.talk[::-1][:3] if not said.by_user)
+@dataclass(slots=True)
+class Case:
+    """A problem, what its steps show, and what it teaches."""
+
+    problem: Problem
+    outcome: Outcome
+    findings: list[Finding]
+    refuted: bool = False
+
+
+def stated_preferences(run: Run) -> list[Finding]:
+    statements = ((said, text) for said in run.typed for text in preferences.stated(said.text)[:MAX_PER_PROBLEM])
+    return [finding("preference", text, [said.number]) for said, text in statements]
+
+
+def cases(run: Run) -> list[Case]:
+    found: list[Case] = []
+    for problem, following in zip(run.problems, [*run.problems[1:], None], strict=False):
+        _withdraw_refuted(found[-_PROBLEMS_WATCHED:], problem)
+        if problem.request.rejects and found and len(prose.words(problem.request.line)) < 5:
+            problem.request = found[-1].problem.request  # "Still broken" is about the same fault.
+        case = Case(problem, fixes.outcome(problem), [])
+        case.findings = list(_findings(run, case, confirmed=bool(following and following.request.confirms)))
+        found.append(case)
+    return found
+
+
+def _withdraw_refuted(earlier: list[Case], problem: Problem) -> None:
+    request = problem.request
+    # "Commit that" may stand between a fix and the news that it failed.
+    latest = next((case for case in reversed(earlier[-3:]) if case.outcome.changes or case.findings), None)
+    for case in earlier:
+        before, (changes, _, symptom, *_) = case.problem.request, case.outcome
+        asked, asks = (prose.words(f"{one.line} {one.error}") for one in (before, request))
+        asked_again = request.kind == "fault" and len(asked & asks) >= max(3, 0.8 * max(len(asked), len(asks)))
+        undone = {change for step in problem.steps for change in fixes.undone_by(step, changes[:50])}
+        reruns = [step for step in problem.steps if symptom and step.checks and fixes.reruns(step, symptom)]
+        fails_again = symptom and any(
+            step.output.failed and step.output.repeats(symptom.output.error) for step in reruns
         )
-        content = wording.joined(
-            title and f"Not fixed: {title}", wording.failure(step), cause and wording.capital(shortened(cause, 220))
+        same_error = bool(request.error) and request.error == before.error
+        if (case is latest and (request.rejects or asked_again or same_error or fails_again)) or (
+            changes and len(undone) * 2 >= len(changes)
+        ):
+            case.refuted, case.findings = True, []
+
+
+def _findings(run: Run, case: Case, confirmed: bool) -> Iterator[Finding]:
+    problem, outcome = case.problem, case.outcome
+    said, report = _report(problem, outcome)
+    still_fails, symptom = outcome.still_fails, outcome.symptom
+    # Another failure may have been there all along, if the agent stands by its fix.
+    stands_by_it = problem.is_answered and report.tells_change and len(report.quote(MAX_CHARS, set())) >= _LEAST_CHARS
+    same_failure = still_fails and symptom and (still_fails.output.repeats(symptom.output.error) or not stands_by_it)
+    case.refuted = bool(same_failure or report.gives_up or (outcome.attempts and not outcome.changes))
+    quoted = ""
+    if (
+        not case.refuted
+        and _is_fix(problem, outcome, report, confirmed)
+        and (quoted := _resolution(case, report, confirmed))
+    ):
+        steps = filter(None, (*outcome.changes, symptom, outcome.proof))
+        numbers = (problem.ask.number, said.number, *(number for step in steps for number in step.numbers))
+        yield finding("resolution", quoted, numbers, "verified" if outcome.proof else "assumed")
+    if problem.steps and not case.refuted:
+        lessons = (
+            (kind, text) for kind, text in reports.lessons(report) if text not in quoted and not run.repeats(text)
         )
-        found.append(finding("error", content, {problem.ask.number, *step.numbers}))
-    elif troubled and not (found or outcome.attempts):
-        found += _diagnosis(run, problem, title)
-    return best([*found, *_notes(run, problem, found)], MAX_PER_PROBLEM)
+        yield from [finding(kind, text, [said.number]) for kind, text in lessons][:2]
 
 
-def _diagnosis(run: Run, problem: Problem, title: str) -> Iterator[Finding]:
-    """An investigation that changed nothing may still have found the cause."""
-    for said in problem.talk[-1:] if problem.steps and title else ():
-        if not said.by_user and (cause := prose.diagnosis(said.text)) and not run.repeats(cause):
-            content = wording.joined(title, f"Cause: {shortened(cause, 300)}")
-            yield finding("learning", content, {problem.ask.number, said.number})
+def _report(problem: Problem, outcome: Outcome) -> tuple[Said, Report]:
+    """The last thing said after the last change that tells what was done, or else the last thing said."""
+    changed = outcome.changes[-1].number if outcome.changes else 0
+    later = [(said, reports.read(said.text)) for said in problem.talk[-6:] if said.number >= changed]
+    later = [(said, report) for said, report in later if said.number > changed or problem.is_answered]
+    if not later:
+        return Said(0, ""), reports.read("")
+    if later[-1][1].gives_up or not outcome.changes or problem.request.kind != "fault":
+        return later[-1]
+    return next((one for one in reversed(later) if one[1].names_cause or one[1].tells_change), later[-1])
 
 
-def _was_diagnosed(problem: Problem, fix: Fix, title: str) -> bool:
-    """Trouble can be told without any word for it. It is no order, and the agent probes, explains or claims a cure."""
-    if prose.REQUEST.match(title):
-        return False
-    first = fix.changes[0].step.number
-    looked = any(step.number < first and step.effect in (Effect.LOG, Effect.CHECK) for step in problem.steps[:100])
-    closing = "\n".join(said.text for said in problem.talk[-2:])
-    return looked or bool(
-        prose.cause([fix.changes[0].step.said]) or prose.SUCCESS.search(closing) or "root cause" in closing.lower()
-    )
+def _is_fix(problem: Problem, outcome: Outcome, report: Report, confirmed: bool) -> bool:
+    kind = problem.request.kind
+    if not outcome.changes:  # The user, a subagent or an unknown program may have made the change.
+        return kind == "fault" and (confirmed or (report.names_cause and report.tells_change and report.claims_fix))
+    if kind == "fault" or (kind != "new work" and (report.names_cause or report.claims_fix)):
+        return True
+    # With no word of a fault from either side, it takes a sign of one in the steps.
+    shown = outcome.symptom or (outcome.clue and all(step.changes for step in outcome.changes))
+    if kind == "complaint":
+        return bool(shown or confirmed or report.tells_change or _diagnosis(problem, outcome))
+    return kind == "other" and bool(outcome.proof or (shown and _diagnosis(problem, outcome)))
 
 
-def _reported_error(task: str) -> str:
-    """The error that the user pasted under their request."""
-    pasted = output.read(task.strip().partition("\n")[2])
-    return pasted.error if pasted.rank == 0 else ""
+def _diagnosis(problem: Problem, outcome: Outcome) -> str:
+    """What the agent concluded just before its fix, and after its last failed attempt."""
+    since = max((step.number for step in outcome.attempts), default=0)
+    before = [said for said in problem.talk if outcome.changes and since < said.number <= outcome.changes[0].number]
+    return next(filter(None, (reports.diagnosis(said.text) for said in before[:-3:-1])), "")
 
 
-def _repair(problem: Problem, fix: Fix, title: str, cause: str, reported: str) -> Iterator[Finding]:
-    error = wording.both_ends((fix.symptom.output.error if fix.symptom else "") or reported, 180)
-    if not (title or error):
-        return
-    changes = _telling(fix.changes)
-    # People search by what they see, which may be a status far from the telling line.
-    seen = fix.cured.output.error if fix.cured and fix.cured is not fix.symptom else ""
-    quoted = [
-        f'"{line}"'
-        for line in dict.fromkeys((seen * (len(seen) <= 80), error))
-        if line not in title and not line.isalpha()
-    ]
-    opening = wording.joined(title, bool(quoted) and f"Error: {' and '.join(quoted)}")
-    remedy = f"Fix: {wording.described(changes, max(MAX_CHARS - len(opening) - min(len(cause), 120) - 20, 200))}"
-    room = min(MAX_CHARS - len(opening) - len(remedy) - 12, 260)
-    content = wording.joined(opening, cause and room > 60 and f"Cause: {shortened(cause, room)}", remedy)
-    steps = [change.step for change in changes] + [step for step in (fix.symptom, fix.cured, fix.proof) if step]
-    numbers = {problem.ask.number}.union(*(step.numbers for step in steps))
-    verification = "verified" if fix.proof else "assumed"
-    yield finding("resolution", content, numbers, verification)
-    if fix.aside:
-        return
-    # An edit is of no use without its problem. A command can be.
-    commands = [(change, change.act) for change in changes if isinstance(change.act, Part) and _stands_alone(change)]
-    for change, act in commands[:1]:
-        command, purpose = wording.command_text(act, 300) + wording.where(act), shortened(change.step.purpose, 120)
-        content = wording.joined(
-            purpose and f"{purpose}: {command}", f"{'That' if purpose else command} was run to fix: {title or error}"
-        )
-        yield finding("command", content, change.step.numbers, verification)
-    if (step := fix.symptom) and step.output.rank < 2 and cause and not wording.runs_a_script(step):
-        yield finding("error", wording.joined(wording.failure(step), f"Cause: {shortened(cause, 260)}"), step.numbers)
+def _resolution(case: Case, report: Report, confirmed: bool) -> str:
+    problem, changes, proof = case.problem, case.outcome.changes, case.outcome.proof
+    request, subject = problem.request, prose.words(f"{problem.request.line} {problem.request.error}")
+    opening = _opening(request, case.outcome.clue)
+    cause = "" if report.names_cause else _diagnosis(problem, case.outcome)
+    cause = cause and f"Cause: {cause}"
+    tells = report.names_cause or report.tells_change or not changes
+    quote = report.quote(MAX_CHARS - len(opening) - len(cause) - _FILES_CHARS, subject) if tells else ""
+    # After more talk, or a request that named no fault, the report may be about something else.
+    files = dict.fromkeys(edit.path for step in changes for edit in step.edits if not edit.is_aside)
+    shared = len(prose.words(" ".join([cause, quote, *map(basename, files)])) & subject) + report.names_cause
+    if (
+        len(quote) >= _LEAST_ALONE_CHARS
+        and not proof
+        and not prose.words(opening.partition("Error: ")[2]) & prose.words(quote)
+    ):
+        opening = request.line  # A pasted log may hold errors that have nothing to do with the fault.
+    is_direct = not problem.replies and (request.kind == "fault" or bool(cause or case.outcome.clue))
+    if not (proof or confirmed or shared > 1 or is_direct):
+        if not (report.names_cause or report.claims_fix) or len(quote) < _LEAST_ALONE_CHARS:
+            return ""
+        opening, cause, quote = "", "", report.quote(MAX_CHARS - _FILES_CHARS, set())
+    by_editor = not any(step.changes for step in changes)
+    names_change = report.tells_change and ("`" in quote or (by_editor and len(quote) >= 2 * _LEAST_CHARS))
+    if opening and not (names_change and len(quote) >= _LEAST_CHARS) and 0 < len(changes) <= _MOST_COMPOSED:
+        done = f"Fix: {'; '.join(dict.fromkeys(map(_described, _net(changes))))}"
+        content = prose.joined([opening, cause, quote, done])
+        if (cause or "`" in done) and (len(content) <= MAX_CHARS or not quote):
+            return shortened(content, MAX_CHARS)
+    if len(quote) < _LEAST_CHARS:
+        return ""
+    content = prose.joined([opening, cause, quote])
+    unnamed = [path for path in files if basename(path) not in content]
+    listed = f"{content} Changed: {', '.join(unnamed)}."
+    return listed if 0 < len(unnamed) <= 3 and len(listed) <= MAX_CHARS else content
 
 
-def _stands_alone(change: Change) -> bool:
-    prepares = isinstance(change.act, Part) and change.act.words[0] in ("mkdir", "source", ".")
-    return not (change.path or change.activates or change.step.arguments or prepares)
+def _opening(request: Request, clue: Step | None) -> str:
+    shown = clue.output.error if clue and clue.output.names_error else ""
+    error = request.error or shortened("" if shown.startswith("Command timed out") else shown, 160)
+    error = error if len(prose.words(error)) > 1 else ""
+    is_repeated = error[:40] in request.line or (request.line and request.line[:40].rstrip(".") in error)
+    return prose.joined([request.line, "" if is_repeated else f'Error: "{error}"'])
 
 
-def _chore(problem: Problem, fix: Fix, title: str) -> Iterator[Finding]:
-    """Work that repaired nothing still shows how such a thing is done here."""
-    changes = _telling(fix.changes)
-    # New code explains itself where it stands, and a line of it would not.
-    if title and not _edits_code(changes):
-        commands = [change for change in changes if not isinstance(change.act, Edit)]
-        kind = "command" if commands == changes or not all(change.activates for change in commands) else "context"
-        numbers = {problem.ask.number}.union(*(change.step.numbers for change in changes))
-        content = wording.joined(f"{title}: {wording.described(changes, MAX_CHARS - len(title) - 3)}")
-        yield finding(kind, content, numbers, "verified" if fix.proof else "assumed")
+def _net(changes: list[Step]) -> list[Step]:
+    """Without the edits whose lines a later one replaced, and those of imports and comments."""
+
+    def is_replaced(step: Step, later: list[Step]) -> bool:
+        removed = {(edit.path, line) for other in later for edit in other.edits for line in edit.removed}
+        added = {(edit.path, line) for edit in step.edits for line in edit.added}
+        return bool(added) and added <= removed
+
+    kept = [step for at, step in enumerate(changes) if not is_replaced(step, changes[at + 1 :])]
+    return [one for one in kept if one.changes or any(map(_is_code, one.edits[0].added + one.edits[0].removed))] or kept
 
 
-def _edits_code(changes: list[Change]) -> bool:
-    paths = [change.path for change in changes]
-    return any(map(files.is_source, paths)) or all(map(files.is_note, paths))
+def _described(step: Step) -> str:
+    if step.changes and not (step.edits and "\n" in step.command):
+        first_line, _, more = step.command.partition("\n")
+        return f"ran `{shortened(first_line, 200)}{' …' if more else ''}`"
+    edit = max(step.edits, key=lambda edit: (not edit.is_aside, not edit.is_test))
+    old, new = (shortened(max(lines, key=_is_code, default=""), 120) for lines in (edit.removed, edit.added))
+    if len(edit.added) > 8 or len(old + new) < 8:
+        return f"edited {edit.path}"
+    act = f"changed `{old}` to `{new}`" if old and new else f"wrote `{new}`" if new else f"removed `{old}`"
+    return f"in {edit.path} {act}"
 
 
-def _telling(changes: list[Change]) -> list[Change]:
-    """The changes worth naming. Tests and notes go with a fix, but are the fix only when nothing else changed."""
-    core = [c for c in changes if not files.is_test(c.path) and not files.is_note(c.path)]
-    changes = core if any(not change.activates for change in core) else changes
-    if any(isinstance(change.act, Edit) for change in changes):
-        changes = [
-            c
-            for c in changes
-            if isinstance(c.act, Edit) or not re.match(r"(?:source|\.|export|conda activate) |.*install -e", c.act.text)
-        ]
-    kept: dict[tuple[str, ...], Change] = {}
-    for change in changes:
-        act = change.act
-        if isinstance(act, Edit):
-            # An edit of a line that an earlier one wrote takes that one's place.
-            for key, earlier in list(kept.items())[-20:]:
-                if (
-                    isinstance(earlier.act, Edit)
-                    and key[0] == act.path
-                    and (line := act.difference()[0])
-                    and line == earlier.act.difference()[1]
-                ):
-                    del kept[key]
-                    change = Change(change.step, Edit(act.path, earlier.act.old, act.new, function=act.function))
-        key = (act.path, act.new[:200]) if isinstance(act, Edit) else ("", act.text)
-        kept.pop(key, None)
-        kept[key] = change
-    return list(kept.values())
-
-
-def _cause(run: Run, problem: Problem, fix: Fix, outcome: Outcome) -> str:
-    """Looks first where the agent made the change, then in its summary, then back to the last failed attempt."""
-    opening = min((change.step for change in _telling(fix.changes)), key=lambda step: step.number)
-    first, last = opening.number, fix.changes[-1].step.number
-    others = [change.step.number for change in outcome.attempts if not change.step.failed]
-    others += [change.step.number for other in outcome.fixes if other is not fix for change in other.changes]
-    start = max((number for number in others if number < first), default=0)
-    leading = problem.said_between(start + 1, first)[::-1][: 1 if fix.aside else 4]
-    closing = (
-        problem.said_between(last + 1)[-2:]
-        if len([f for f in outcome.fixes if not f.aside]) == 1 and not fix.aside
-        else []
-    )
-    cause = prose.cause(said.text for said in leading[:1] + closing[::-1] + leading[1:] if not said.by_user)
-    cause = cause or prose.last_claim(opening.said)
-    return "" if run.repeats(cause) else cause
-
-
-def _notes(run: Run, problem: Problem, found: list[Finding]) -> Iterator[Finding]:
-    seen = "\n".join([problem.ask.text, *(f"{step.command}\n{step.output.text}" for step in problem.steps[-200:])])
-    told = [prose.words(other.content) for other in found]
-    counts = {"learning": 0, "context": 0}
-    for said in [problem.ask, *problem.talk][::-1][:200]:
-        templated = len(said.text) > _MAX_PERSONAL_CHARS or prose.task_text(said.text)[0] != said.text
-        if templated if said.by_user else not problem.steps:
-            continue
-        # The agent's word for a fact needs output behind it. Talk with no work in it needs something concrete.
-        facts = [
-            fact
-            for fact in prose.facts(said.text)
-            if said.by_user
-            or all(part in seen for thing in prose.CONCRETE.findall(fact) for part in thing.rsplit("/", 1))
-        ]
-        lessons = [
-            lesson
-            for lesson in prose.lessons(said.text)
-            if problem.steps or prose.CONCRETE.search(lesson) or "`" in lesson
-        ]
-        for kind, sentence in [*(("learning", lesson) for lesson in lessons), *(("context", fact) for fact in facts)]:
-            words = prose.words(sentence)
-            if (
-                counts[kind] < 2
-                and not run.repeats(sentence)
-                and not any(len(words - other) <= len(words) // 4 for other in told)
-            ):
-                counts[kind] += 1
-                told.append(words)
-                yield finding(
-                    kind, wording.joined(sentence if said.by_user else _unquoted(sentence, seen)), [said.number]
-                )
-    for step in problem.steps:
-        if re.search(r"os-release|lsb_release", step.command) and (match := _OPERATING_SYSTEM.search(step.output.text)):
-            host = next((part.host[:60] for part in step.parts if part.host), "The server")
-            yield finding("context", f"{host} runs {match[1]}.", step.numbers)
-
-
-def _unquoted(sentence: str, seen: str) -> str:
-    """Backticks are kept for what was run or shown."""
-    return re.sub(r"`([^`]*)`", lambda span: span[0] if span[1] in seen else span[1], sentence)
+def _is_code(line: str) -> bool:
+    return any(map(str.isalnum, line)) and not line.startswith(("#", "//", "/*", "* ", "import ", "from "))

@@ -1,33 +1,34 @@
-"""Reads a run into problems, each with its steps. Pure.
+"""Reads a run into problems, each with its steps and what was said about it.
 
 Everything is masked here, before any of it is cut, quoted or sent, and recalled payloads go no further.
 """
 
 import re
-from bisect import bisect_left, bisect_right
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
-from operator import attrgetter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any, NamedTuple
 
 import xxhash
 
+from hived.domain.clock import from_datetime
 from hived.domain.errors import InvalidArgument
 from hived.domain.masking import mask, mask_pair
-from hived.runs import edits, markup, messages, output, prose, recalled, steps
+from hived.runs import markup, messages, output, paths, prose, recalled, requests, steps
 from hived.runs.messages import Event
+from hived.runs.requests import Request
 from hived.runs.steps import Step
 
-_NOT_APPLIED = re.compile(r"failed to (?:exactly )?match|did not conform|tool execution failed")
 _KNOWN_SENTENCES = 2_000
 _PREAMBLE_CHARS = 2_000
+# How Claude Code logs a command that the user ran, and its output.
+_OWN_COMMAND = re.compile(r"(?s)<bash-(input|stdout)>(.*)")
 
 
 class Said(NamedTuple):
     number: int
     text: str
-    by_user: bool
 
 
 @dataclass(slots=True)
@@ -35,20 +36,24 @@ class Problem:
     """One thing that the user asked for, and all that followed until the next."""
 
     ask: Said
+    request: Request = field(default_factory=Request)
     steps: list[Step] = field(default_factory=list)
-    talk: list[Said] = field(default_factory=list)
-
-    def said_between(self, first: int, last: float = float("inf")) -> list[Said]:
-        number = attrgetter("number")
-        return self.talk[bisect_left(self.talk, first, key=number) : bisect_right(self.talk, last, key=number)]
+    talk: list[Said] = field(default_factory=list)  # The agent's.
+    replies: list[Said] = field(default_factory=list)  # The user's later messages about it.
+    has_changes: bool = False
+    is_answered: bool = False  # The agent's words, and not a call, came last.
 
 
 @dataclass(slots=True)
 class Run:
     problems: list[Problem] = field(default_factory=list)
+    typed: list[Said] = field(default_factory=list)  # The user's messages that cannot be a command's output.
     masked: dict[str, None] = field(default_factory=dict)
+    messages_read: int = 0
     # A digest of the run up to each of its messages, by which a longer version of it is known.
     marks: list[int] = field(default_factory=list)
+    # When each message was written, or else the last one before it that says. 0 where none does.
+    times: list[int] = field(default_factory=list)
     known: deque[set[str]] = field(default_factory=lambda: deque(maxlen=_KNOWN_SENTENCES))
 
     def repeats(self, sentence: str) -> bool:
@@ -57,39 +62,33 @@ class Run:
         return any(len(words & known) >= 0.7 * min(len(words), max(len(known), 5)) for known in self.known)
 
     def know(self, text: str) -> None:
-        self.known.extend(
-            prose.words(sentence) for sentence in prose.sentences(text.replace("\\n", "\n").replace("\n| ", "\n"))
-        )
+        self.known.extend(map(prose.words, re.split(r"\\n|\n|\. ", text[:40_000])))
 
 
-def read(raw: Iterable[Mapping[str, Any]]) -> Run:
+def read(log: Iterable[Mapping[str, Any]], directory: str = "") -> Run:
     run = Run()
-    events = list(_clean_events(run, raw))
+    events = list(_masked_events(run, log))
     if not run.marks:
         raise InvalidArgument("messages: is empty. Give the run's messages.")
-    if not events:
+    if all(event.role == "directory" for event in events):
         raise InvalidArgument(
-            'messages: none is a chat message. Give objects such as {"role": "user", "content": "..."}: OpenAI or '
-            "Anthropic messages, or the lines of a Claude Code, Codex or OpenHands log."
+            'messages: none is a chat message. Give objects such as {"role": "user", "content": "..."}, or the '
+            "lines of a coding agent's log."
         )
-    # An agent that has tool calls writes fences only to show something.
-    if not any(event.role == "call" for event in events):
-        events = list(_with_inline_calls(events))
-    reader = _Reader(run)
+    relative = paths.relative_to(directory or paths.working_directory(events))
     for event in events:
+        event.text, event.arguments = relative(event.text), _each_text(event.arguments, lambda _, text: relative(text))
+    # An agent that has tool calls writes fences only to show something.
+    has_calls = any(event.role == "call" for event in events)
+    reader = _Reader(run)
+    for event in events if has_calls else markup.with_inline_calls(events):
         reader.take(event)
     return run
 
 
-def _clean_events(run: Run, raw: Iterable[Mapping[str, Any]]) -> Iterator[Event]:
-    def clean(value: Any, name: str = "", depth: int = 0) -> Any:
-        if isinstance(value, dict) and depth < 8:
-            return {key: clean(item, key, depth + 1) for key, item in sorted(value.items())}
-        if isinstance(value, list) and depth < 8:
-            return [clean(item, name, depth + 1) for item in value]
-        if not value or not isinstance(value, str):
-            return None if isinstance(value, dict | list) else value
-        text, payloads = recalled.without_payloads(output.plain(value))
+def _masked_events(run: Run, log: Iterable[Mapping[str, Any]]) -> Iterator[Event]:
+    def clean(name: str, text: str) -> str:
+        text, payloads = recalled.without_payloads(output.plain(text))
         for payload in payloads:
             run.know(payload)
         text, kinds = mask_pair(name, text) if name and len(text) < 500 else mask(text)
@@ -97,65 +96,53 @@ def _clean_events(run: Run, raw: Iterable[Mapping[str, Any]]) -> Iterator[Event]
         return text
 
     digest = xxhash.xxh3_64()
-    for number, message in enumerate(raw, 1):
-        for event in messages.events(number, message):
-            is_reply = event.role == "result" and recalled.is_reply(event.text)
-            event.text, event.arguments = clean(event.text) * (not is_reply), clean(event.arguments)
+    for line, events in messages.events_by_message(log):
+        for event in events:
+            is_recall = event.role == "result" and recalled.is_reply(event.text)
+            event.text, event.arguments = "" if is_recall else clean("", event.text), _each_text(event.arguments, clean)
             digest.update(f"{event.role}\0{event.text}\0{event.tool}\0{messages.as_json(event.arguments)}".encode())
-            yield event
+        run.messages_read += any(e.role == "call" or (e.role not in ("system", "directory") and e.text) for e in events)
         run.marks.append(digest.intdigest())
+        run.times.append(_time(line) or (run.times[-1] if run.times else 0))
+        yield from events
 
 
-def _with_inline_calls(events: list[Event]) -> Iterator[Event]:
-    """Makes calls of the commands in the assistant's text, and results of the messages that answer them."""
-    waiting: Event | None = None
-    for event in events:
-        if waiting and waiting.tool == markup.EDIT_BLOCK:
-            # The harness applies these by itself, and speaks up when it cannot.
-            refusal = event.text * (event.role != "assistant" and bool(_NOT_APPLIED.search(event.text)))
-            yield Event(event.number, "result", f"failed: {refusal}" * bool(refusal), reply="output")
-            waiting = None
-            if refusal:
-                continue
-        if event.role == "assistant":
-            found = markup.inline_calls(event)
-        else:
-            found = markup.reported_call(event) or (_answer(event) if waiting else [event])
-        last = next((item for item in reversed(found) if item.role != "assistant"), None)
-        waiting = last if last and last.role == "call" else None
-        yield from found
+def _time(line: Mapping[str, Any]) -> int:
+    try:
+        written = datetime.fromisoformat(line.get("timestamp", ""))
+        return max(0, from_datetime(written)) if written.tzinfo else 0
+    except (TypeError, ValueError):
+        return 0
 
 
-def _answer(reply: Event) -> list[Event]:
-    if reply.role != "user" or not prose.is_conversation(reply.text):
-        return [Event(reply.number, "result", reply.text, exit_code=reply.exit_code, reply="output")]
-    # A person ran the command if they show its output or say how it went.
-    if shown := markup.fenced(reply.text) or reply.text.partition(":\n")[2]:
-        return [Event(reply.number, "result", shown, reply="output"), replace(reply, reply="words")]
-    if prose.SUCCESS.search(reply.text) or prose.NO_EFFECT.search(reply.text) or "ran" in prose.words(reply.text):
-        return [Event(reply.number, "result", reply="words"), reply]
-    return [reply]
+def _each_text(value: Any, change: Callable[[str, str], str], name: str = "", depth: int = 0) -> Any:
+    """Applies `change` to each text and the name that it stands under. What is nested very deep is dropped."""
+    if isinstance(value, dict):
+        return {key: _each_text(item, change, key, depth + 1) for key, item in sorted(value.items()) if depth < 8}
+    if isinstance(value, list):
+        return [_each_text(item, change, name, depth + 1) for item in value if depth < 8]
+    return change(name, value) if value and isinstance(value, str) else value
 
 
-def _goes_on(problem: Problem, message: str) -> bool:
-    """Whether a user's message belongs to the problem in hand."""
-    last = problem.talk[-1] if problem.talk else None
-    if last and not (problem.steps or prose.TROUBLE.search(problem.ask.text)):
-        return False
-    if prose.is_follow_up(message):
-        return True
-    # With no trouble of its own, it may answer the agent's question or steer work that is under way.
-    under_way = not last or any(step.effect and step.number >= last.number for step in problem.steps[-1:])
-    asked = bool(last and last.text.endswith("?") and not prose.SUCCESS.search(last.text))
-    return (under_way or asked) and not prose.TROUBLE.search(message)
+def _goes_on(problem: Problem, request: Request) -> bool:
+    """Whether a user's message steers the problem in hand, as "yes, go ahead" does, and is not a new one."""
+    if request.error or request.confirms or request.rejects:
+        return not problem.talk and not problem.has_changes
+    if request.kind in ("fault", "new work"):  # "Fix it" names no new fault.
+        return not problem.has_changes and len(prose.words(request.line)) < 2 and problem.request.kind != "other"
+    words, discussed = prose.words(request.line), " ".join(said.text for said in (problem.ask, *problem.talk[-1:]))
+    stays_on_it = (
+        len(words) < 4 or discussed.endswith("?") or len(words & prose.words(discussed[:8_000])) * 2 >= len(words)
+    )
+    only_discussed = not problem.has_changes and problem.request.kind in ("fault", "complaint") and stays_on_it
+    return (only_discussed or not problem.is_answered) and len(problem.replies) < 8
 
 
 class _Reader:
     def __init__(self, run: Run) -> None:
         self._run = run
         self._open: dict[str, Step] = {}  # Calls that await a result, by id.
-        self._said = ""
-        self._window = ""
+        self._run_by_user: list[Step] = []  # These belong to the request that follows them.
 
     def take(self, event: Event) -> None:
         if event.role == "system":
@@ -164,67 +151,67 @@ class _Reader:
             self._call(event)
         elif event.role == "result":
             self._result(event)
-        elif text := output.clipped(prose.without_scaffolding(event.text), 40_000):
-            if event.role == "user":
-                self._ask(Said(event.number, text, by_user=True), is_reply=bool(event.reply))
+        elif event.role == "rewind":
+            self._run.problems = [problem for problem in self._run.problems if problem.ask.number < event.number]
+            self._run.typed = [said for said in self._run.typed if said.number < event.number]
+        elif event.role == "user" and (own := _OWN_COMMAND.match(event.text)):
+            text = re.sub(r"</?bash-\w+>", "\n", own[2])
+            if own[1] == "input":
+                self._run_by_user.append(steps.from_call(markup.shell_call(event.number, text)))
+            elif self._run_by_user:
+                steps.finish(self._run_by_user[-1], Event(event.number, "result", text))
+        elif event.role != "directory" and (text := requests.without_scaffolding(event.text)):
+            if event.role == "assistant":
+                self._say(Said(event.number, text))
             else:
-                self._say(event.number, text)
+                self._ask(Said(event.number, text))
+                self._run.typed += [] if event.answers_text else [Said(event.number, text)]
 
     @property
     def _problem(self) -> Problem:
         if not self._run.problems:
-            self._run.problems.append(Problem(Said(0, "", by_user=True)))
+            self._run.problems.append(Problem(Said(0, "")))
         return self._run.problems[-1]
 
-    def _say(self, number: int, text: str) -> None:
-        self._said = output.clipped(f"{self._said}\n{text}", 8_000)
-        self._problem.talk.append(Said(number, text, by_user=False))
+    def _say(self, said: Said) -> None:
+        self._problem.talk.append(said)
+        self._problem.is_answered = True
 
-    def _ask(self, ask: Said, is_reply: bool) -> None:
-        problem, self._said = self._problem, ""
-        if not (problem.steps or problem.talk):
-            # Of messages in a row, a long one that comes first is a harness's preamble.
-            is_preamble = len(problem.ask.text) > _PREAMBLE_CHARS and not prose.task_text(problem.ask.text)[1]
-            earlier = "" if is_preamble else problem.ask.text
-            problem.ask = ask._replace(text=f"{earlier}\n{ask.text}".strip())
-        elif is_reply or _goes_on(problem, ask.text):
-            problem.talk.append(ask)
+    def _ask(self, ask: Said) -> None:
+        problem, request = self._problem, requests.read(ask.text)
+        if not (problem.talk or problem.steps):
+            # Messages in a row are one request, unless the first is a harness's long preamble.
+            if 0 < len(problem.ask.text) < _PREAMBLE_CHARS or requests.is_template(problem.ask.text):
+                ask = Said(ask.number, f"{problem.ask.text[:20_000]}\n\n{ask.text}")
+                request = requests.read(ask.text)
+            problem.ask, problem.request = ask, request
+        elif not self._run_by_user and _goes_on(problem, request):
+            problem.replies.append(ask)
         else:
-            self._run.problems.append(Problem(ask))
+            self._run.problems.append(Problem(ask, request))
+        self._problem.steps += self._run_by_user
+        self._run_by_user = []
 
     def _call(self, call: Event) -> None:
-        for name in (
-            ("message", "final_thought", "result", "summary") if call.tool in ("finish", "attempt_completion") else ()
-        ):
-            if isinstance(summary := call.arguments.get(name), str):
-                self._say(call.number, summary)
-        if recalled.is_own_call(call.tool, steps.command_of(call)):
-            self._run.know(str(call.arguments.get("content") or steps.command_of(call)))
-            step = Step(call.number)
+        step = Step(call.number)
+        if call.tool in ("finish", "attempt_completion", "task_complete", "final_result"):
+            texts = (call.arguments.get(name) for name in ("message", "final_thought", "result", "summary"))
+            self._say(Said(call.number, "\n\n".join(text for text in texts if isinstance(text, str))))
+        elif recalled.is_own_call(call.tool, command := steps.command_of(call)):
+            self._run.know(str(call.arguments.get("content") or command))
         else:
-            step, self._said = steps.from_call(call, self._said), ""
-            self._problem.steps.append(step)
+            self._problem.steps.append(step := steps.from_call(call))
+            self._problem.is_answered = False
+            self._problem.has_changes |= bool(step.edits or step.changes)
         if not call.call_id and self._open and next(reversed(self._open.values())).number != call.number:
             self._open.clear()  # Without ids, a result answers the latest message.
         self._open[call.call_id or f"#{id(step)}"] = step
 
     def _result(self, result: Event) -> None:
-        if not self._open:
-            return
-        if result.reply:
-            # One reply answers every command of a message, and its output is taken for the last one's.
-            *earlier, step = self._open.values()
+        if result.call_id in self._open:
+            steps.finish(self._open.pop(result.call_id), result)
+        elif self._open and result.answers_text:  # It answers all of a message's commands, and shows the last one's.
+            steps.finish(self._open.popitem()[1], result)
             self._open.clear()
-            for other in earlier:
-                other.result_number = result.number
-        elif result.call_id in self._open:
-            step = self._open.pop(result.call_id)
-        elif result.call_id and not next(iter(self._open)).startswith("#"):
-            return
-        else:
-            latest = next(reversed(self._open.values())).number
-            step = self._open.pop(next(key for key, other in self._open.items() if other.number == latest))
-        steps.finish(step, result, self._window)
-        step.unseen = result.reply == "words"
-        if not step.failed and edits.shown_file(step.output.text):
-            self._window = step.output.text
+        elif self._open and (not result.call_id or next(iter(self._open)).startswith("#")):
+            steps.finish(self._open.pop(next(iter(self._open))), result)

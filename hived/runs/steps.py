@@ -1,157 +1,115 @@
-"""A step: one call with its result, and what kind of act it was. Pure."""
+"""A step: one call with its result, and what it changed, checked or undid."""
 
 import re
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, field
 
 from hived.runs import edits, output, shell
 from hived.runs.edits import Edit
 from hived.runs.messages import Event, as_json
 from hived.runs.output import Output
-from hived.runs.shell import Effect, Part
 
-_COMMAND_FIELDS = ("command", "cmd", "commands", "script", "keystrokes", "shell_command", "command_line", "sql")
-_HOST_FIELDS = ("host", "hostname", "server")
-_SHELL_TOOL = re.compile(r"(?i)shell|bash|terminal|exec|ssh|sql|^run$")
-# Tools that plan, talk or browse. Their names may hold a verb such as update, but they change nothing.
+_COMMAND_FIELDS = ("command", "cmd", "commands", "script", "keystrokes", "shell_command", "command_line")
+_SHELL_TOOL = re.compile(r"(?i)shell|bash|terminal|exec|ssh|^run$")
+# Tools that read, plan or talk. Their names may hold a verb such as update, but they fix nothing.
 _IDLE_TOOL = re.compile(
     r"(?i)todo|plan|think|task|agent|finish|submit|complet|web|brows|ask|message|notif|slack|mail|ticket|issue|comment"
-    r"|pull_request|incident|stdin|killshell|killbash|memory|note|skill"
+    r"|pull_request|stdin|kill(?:shell|bash)|memory|note|skill|edit|file|open|glob|grep|output"
 )
-_REFUSED = re.compile(
-    r"(?i)\A\W*(?:error|failed)\b|not been applied|introduced new syntax error|no replacement was performed"
-    r"|tool_use_error"
-    r"|(?:string|text) (?:to replace )?.{0,200}not found|verification failed|doesn't want to proceed|rejected by user"
+_NOT_APPLIED = re.compile(
+    r"(?im)\A\W*(?:error|failed)\b|not (?:been )?applied|new syntax error|no replacement was performed|tool_use_error"
+    r"|(?:string|text) to replace.{0,200}not found|verification failed|^ERROR:"
 )
+_DECLINED = re.compile(r"(?i)user doesn't want to|(?:rejected|cancell?ed|aborted) by (?:the )?user")
+_RESTORE = re.compile(
+    r"git (?:(?:checkout (?:HEAD )?--|restore(?! --staged)) (.+)|checkout (\.|\S+\.\w+)$|reset --hard$)"
+)
+_READS_LOG = re.compile(r"journalctl|dmesg|\blogs\b|\.log\b|/var/log/|kubectl .*describe")
+_PATCH_SCRIPT = re.compile(r"(?s)\A[^\n]{0,200}\b(?:python|node).*\.write(?:_text|FileSync)?\(")
+_QUOTED_PATH = re.compile(r"""["']([\w./-]+\.[a-z]{1,5})["']""")
+_OPEN_FILE = re.compile(r"\(Open file: (\S+)\)|\[File: (\S+) \(")
 
 
 @dataclass(slots=True, eq=False)
 class Step:
     number: int
-    said: str = ""  # What the agent said since its last call.
-    command: str = ""  # The command line, or another tool's name.
-    arguments: str = ""  # Another tool's arguments.
-    purpose: str = ""
-    parts: list[Part] = field(default_factory=list)
+    command: str = ""  # The command line, or another tool's name and arguments.
     edits: list[Edit] = field(default_factory=list)
+    changes: bool = False  # By something other than an editor.
+    checks: tuple[tuple[str, ...], ...] = ()
+    probes: bool = False  # One of its checks is there only to check.
+    restores: tuple[str, ...] = ()  # The files that it took back to their last commit. "." is all.
     output: Output = field(default_factory=Output)
     result_number: int = 0  # 0 while there is no result.
-    failed: bool = False
-    unseen: bool = False  # A person ran it and did not show its output.
-
-    @property
-    def effect(self) -> Effect:
-        return Effect.CHANGE if self.edits else max((part.effect for part in self.parts), default=Effect.NONE)
-
-    @property
-    def probe(self) -> Part | None:
-        """The part whose output tells how things stand. A check that follows a change on one line counts."""
-        telling = [part for part in self.parts if part.effect >= Effect.LOG]
-        checks = [part for part in telling if part.effect is Effect.CHECK]
-        return (
-            (
-                checks[-1]
-                if checks and (telling[-1].effect is not Effect.CHANGE or telling[-1].words[0] == "rm")
-                else telling[-1]
-            )
-            if telling
-            else None
-        )
 
     @property
     def numbers(self) -> set[int]:
         return {self.number, self.result_number} - {0}
 
 
-def from_call(call: Event, said: str) -> Step:
-    arguments = call.arguments
-    step = Step(call.number, said, purpose=str(arguments.get("description") or arguments.get("justification") or ""))
-    step.edits = edits.from_call(call.tool, arguments)
-    if step.edits:
-        step.command = call.tool
-    elif command := command_of(call):
-        step.command, step.edits = command, edits.from_command(command)
-        step.parts = [] if step.edits or command.startswith("str_replace_editor") else shell.parts(command)
-        if host := next((arguments[name] for name in _HOST_FIELDS if isinstance(arguments.get(name), str)), ""):
-            step.parts = [replace(part, host=host) for part in step.parts]
-    else:
-        words = tuple(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", call.tool.rpartition("__")[2]).split("_"))
-        values = tuple(str(value)[:200] for value in arguments.values())
-        step.command, step.arguments = (
-            call.tool,
-            ", ".join(f"{name}={_shown(value)}" for name, value in arguments.items()),
-        )
-        action = (str(arguments.get("action") or arguments.get("operation") or ""),)
-        effect = shell.effect_of_verbs(action + words) or Effect.CHECK
+def from_call(call: Event) -> Step:
+    command = command_of(call)
+    if edited := edits.from_call(call.tool, call.arguments) or edits.from_command(command):
+        return Step(call.number, edits=edited)
+    if not command:
         if _IDLE_TOOL.search(call.tool):
-            effect = Effect.NONE
-        elif re.search(r"(?i)edit|open|goto|scroll|file|dir", call.tool) and effect is not Effect.CHANGE:
-            effect = Effect.LOG if re.search(r"\.log\b", step.arguments) else Effect.LOOK
-        step.parts = [Part(call.tool, effect, (call.tool, *values))]
+            return Step(call.number, call.tool)
+        command = f"{call.tool} {as_json(call.arguments)[:300]}"
+        effect = shell.effect_of_verbs((re.sub(r"(?<=[a-z])(?=[A-Z])", "_", call.tool.rpartition("__")[2]),))
+        return Step(call.number, command, changes=effect == "change", checks=((command,),) * (effect != "look"))
+    step = Step(call.number, command)
+    # Where it ran is part of a check: a failure in the wrong directory or on another host says nothing about this one.
+    place = tuple(str(call.arguments[name]) for name in ("host", "hostname", "server") if name in call.arguments)
+    only_changes = False
+    for effect, words, written in shell.commands(command):
+        if words[0] == "cd":
+            place = words
+        elif restore := _RESTORE.match(" ".join(words)):
+            step.restores += tuple((restore[1] or restore[2] or ".").split())
+        elif effect == "check":
+            earlier = () if only_changes else step.checks
+            step.checks, step.probes, only_changes = (*earlier, (*place, *words)), True, False
+        elif words[0] == "rm" and Edit(written).is_test:
+            step.restores += (written,)
+        elif effect == "change" and not (written and Edit(written).is_aside):
+            # An install or a restart that fails is a symptom, so it checks itself. Earlier checks show nothing of it.
+            step.changes, step.checks, only_changes = True, () if written else (words,), True
+            step.edits += [Edit(written)] if written and words[0] != "rm" else []
+    if _PATCH_SCRIPT.search(command[:20_000]) and ".replace(" in command:
+        step.changes, step.checks = True, ()
+        step.edits = [Edit(path) for path in _QUOTED_PATH.findall(command[:20_000])[:1]]
     return step
 
 
 def command_of(call: Event) -> str:
-    names = _COMMAND_FIELDS + (("input", "query", "code") if _SHELL_TOOL.search(call.tool) else ())
+    names = _COMMAND_FIELDS + (("input", "code") if _SHELL_TOOL.search(call.tool) else ())
     given = next((call.arguments[name] for name in names if call.arguments.get(name)), "")
-    if "edit" in call.tool.lower():
-        return ""
     if isinstance(given, list):
         words = [str(word) for word in given]
-        given = (
-            words[2]
-            if len(words) == 3 and words[1] in ("-c", "-lc")
-            else ("\n" if "commands" in call.arguments else " ").join(words)
-        )
-    if not isinstance(given, str):
+        separator = "\n" if "commands" in call.arguments else " "
+        given = words[2] if len(words) == 3 and words[1] in ("-c", "-lc") else separator.join(words)
+    if not isinstance(given, str) or "edit" in call.tool.lower():
         return ""
     # A tool named for its program takes only the arguments.
     program = call.tool.removeprefix("run_")
-    return (
-        f"{program} {given}"
-        if program in ("kubectl", "git", "docker") and given and program not in given
-        else given.strip()
-    )
+    takes_arguments = program in ("kubectl", "git", "docker") and given and program not in given
+    return f"{program} {given}" if takes_arguments else given.strip()
 
 
-def finish(step: Step, result: Event, window: str) -> None:
-    """Gives a step its result. `window` is what a windowed editor last showed."""
-    step.result_number = result.number
-    quiet = step.edits or step.effect <= Effect.LOOK
-    # What a file holds says nothing about whether reading or editing it worked.
-    if quiet:
-        read = Output(output.clipped(result.text, 12_000), result.exit_code)
-    else:
-        read = output.read(result.text, result.exit_code, is_request="http_code" in step.command)
-    step.output = read
-    if step.edits:
-        step.failed = bool(
-            read.exit_code or _REFUSED.search(read.text[:400].removeprefix("EXECUTION RESULT of").split("]:\n")[-1])
-        )
-        step.edits = [edits.completed(edit, window, read.text) for edit in step.edits]
-    elif not quiet and (probe := step.probe):
-        step.failed = _failed(probe, read)
-
-
-def _failed(probe: Part, read: Output) -> bool:
-    if probe.effect is Effect.LOG:
-        return bool(read.errors)
-    if read.exit_code == 124 and "timeout " in probe.text:
-        return read.rank < 2  # That is how a server is tried out.
-    if read.exit_code:
-        # grep at the end of a pipeline exits with 1 when it finds nothing.
-        return bool(read.errors) or not (read.exit_code == 1 and re.search(r"\| *e?grep\b", probe.text))
-    if read.all_is_well:
-        return False
-    if probe.effect is Effect.CHANGE:
-        # An installer that succeeds may log errors on its way, but not as all that it says.
-        unsure = read.exit_code is None or "|" in probe.text or (read.text.count("\n") < 2 and read.rank < 2)
-        return bool(read.errors) and unsure and (read.rank < 2 or not read.healthy)
-    # curl, a pipeline and a script that prints its verdict all exit with 0 on a failure.
-    return bool(read.errors)
-
-
-def _shown(value: Any) -> str:
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    return output.clipped(value if isinstance(value, str) else as_json(value), 200)
+def finish(step: Step, result: Event) -> None:
+    """Gives a step its result. One that was declined or that failed has changed nothing."""
+    step.result_number, start = result.number, result.text[:400]
+    if _DECLINED.search(start):
+        failed, step.checks = True, ()
+    elif step.checks or step.changes:
+        tried_out = result.exit_code == 124 and "timeout " in step.command  # That is how a server is tried out.
+        step.output = output.read(result.text, None if tried_out else result.exit_code, filtered="|" in step.command)
+        failed = step.output.failed and not step.probes
+    elif _READS_LOG.search(step.command[:300]):
+        step.output, failed = output.read(result.text), False
+    else:  # What a file holds says nothing about whether reading or editing it worked.
+        step.output = Output(output.clipped(result.text, 600))
+        failed = bool(result.exit_code or _NOT_APPLIED.search(start))
+    if failed:
+        step.edits, step.changes, step.restores = [], False, ()
+    elif step.edits and not step.edits[0].path and (shown := _OPEN_FILE.search(result.text)):
+        step.edits = [edit._replace(path=shown[1] or shown[2]) for edit in step.edits]  # SWE-agent's name no file.

@@ -98,7 +98,7 @@ def test_json_as_it_is_saved(data):
         ("json", '\n{"a": {"results": [1]},\n"results": [\n{"text": "]"},\n\n{}]}', r"line 6, results\[1\]: content"),
         pytest.param("json", "[" * 100_000, "line 1: .*nested too deeply", id="deep"),
         pytest.param("text", gzip.compress(b"a\nb\n", mtime=0)[:-6], "gzip data is damaged", id="cut gzip"),
-        ("markdown", "# Notes\n\nOnly prose.\n", "no bullets"),
+        ("csv", "content,date\na,14/03/2024\nb,01/02/2024\nc,03/15/2024\n", "line 4: date: .*another order"),
     ],
 )
 def test_a_bad_file_is_refused_with_its_line_and_cause(format, data, message):
@@ -126,21 +126,52 @@ def test_an_apostrophe_in_someone_elses_csv_is_text():
     assert read("csv", "content\n'-v' is needed\n") == [{"content": "'-v' is needed"}]
 
 
-def test_markdown_gives_a_memory_a_bullet():
-    notes = []
-    data = (
-        "---\ntags:\n  - not-a-memory\n---\n# Servers\n\nSome prose.\n\n"
-        "- web-01:\n  - runs `nginx`\n    behind *haproxy*\n* Restart with\n\n  ```sh\n  a\n  - b\n  ```\n"
-        "```\n- in a fence\n```\n## Rules\n1. No Friday deploys\n   - except hotfixes\n\n• pasted\n-\n"
-    )
-    assert [(m.metadata["section"], m.content) for m in memories("markdown", data, notes=notes)] == [
-        ("Servers", "web-01: runs `nginx` behind *haproxy*"),
-        ("Servers", "Restart with\na\n- b"),
-        ("Rules", "No Friday deploys"),
-        ("Rules", "No Friday deploys: except hotfixes"),
-        ("Rules", "pasted"),
-    ]
-    assert notes == ["Skipped text outside bullets: 2 block(s), the first on line 7."]
+@pytest.mark.parametrize(
+    ("dates", "days"),
+    [
+        (["02/04/2025", "23/11/2025", "01/02/2025 10:30"], ["2025-04-02", "2025-11-23", "2025-02-01"]),
+        (["11/23/2025", "2025-01-02", "02/04/2025"], ["2025-11-23", "2025-01-02", "2025-02-04"]),
+    ],
+)
+def test_a_column_settles_the_order_of_its_dates(dates, days):
+    rows = "".join(f"row {number},{date}\n" for number, date in enumerate(dates))
+    assert [each["create_time"][:10] for each in read("csv", f"content,created\n{rows}")] == days
+
+
+def test_a_word_for_no_value_is_empty_except_in_text():
+    assert read("csv", "content,importance,created\nn/a,N/A,-\n") == [{"content": "n/a"}]
+
+
+def test_an_mcp_knowledge_graph_gives_its_observations_and_relations():
+    entity = {"type": "entity", "name": "db-01", "entityType": "server", "observations": ["Runs PostgreSQL", "Is old"]}
+    relation = {"type": "relation", "from": "shop", "to": "db-01", "relationType": "depends_on"}
+    expected = ["db-01 (server): Runs PostgreSQL", "db-01 (server): Is old", "shop depends on db-01"]
+    for data in (
+        f"{json.dumps(entity)}\n{json.dumps(relation)}",
+        json.dumps({"entities": [entity], "relations": [relation]}),
+    ):
+        assert [each["content"] for each in read("jsonl", data)] == expected
+
+
+@pytest.mark.parametrize(
+    ("note", "expected"),
+    [
+        ("## Never\n- Deploy on Fridays", ["Never: Deploy on Fridays"]),
+        ("Be careful. Do not:\n- Force-push\n* Skip CI", ["Be careful.", "Do not: Force-push", "Do not: Skip CI"]),
+        ("Avoid the following.\n\n- Globals\n\nTabs are fine.", ["Avoid the following: Globals", "Tabs are fine."]),
+        ("**Do not**\n\n- Log keys\n\n**Do**\n\n- Test", ["Do not: Log keys", "Do: Test"]),
+        ("# A\n## DB\n- Port 1\n# B\n## DB\n- Port 2", ["A > DB: Port 1", "B > DB: Port 2"]),
+        ("# CLAUDE.md\n\nUse pnpm,\nnot yarn.\n\n**Never push.**", ["Use pnpm, not yarn.", "**Never push.**"]),
+        ("## Test\nRun this:\n```sh\n# all\nmake test\n```", ["Test: Run this: # all\nmake test"]),
+        ("## Build\n```sh\nmake\n```\n<!-- a note -->", ["Build: make"]),
+        ("| Host | Port |\n|-|-|\n| a | 1 |\n| b | |", ["Host: a; Port: 1", "Host: b"]),
+        ("- web-01:\n  - runs `nginx`\n    behind *haproxy*", ["web-01: runs `nginx` behind *haproxy*"]),
+        ("1. Tag\n   - and sign\n2. Push", ["1. Tag", "1. Tag: and sign", "2. Push"]),
+        ("---\ntags:\n  - x\n---\n- [ ] Rotate\n\n• pasted\n-\n> Quoted.", ["[ ] Rotate", "pasted", "Quoted."]),
+    ],
+)
+def test_a_note_keeps_its_meaning(note, expected):
+    assert [memory.content for memory in memories("markdown", note)] == expected
 
 
 def test_mem0_keeps_its_users_apart_and_loses_nothing():
@@ -161,7 +192,7 @@ def test_mem0_keeps_its_users_apart_and_loses_nothing():
         "id": ID,
         "content": "Likes tea",
         "agent": "bot",
-        "source_ref": "alice",
+        "user": "alice",
         "session": "r1",
         "metadata": {"rank": "3", "tags": '["a"]', "role": "user"},
         "create_time": "2025-01-01T12:00:00.123456Z",
@@ -235,13 +266,20 @@ def test_the_format_comes_from_the_name():
         format_of("a.xlsx", READERS)
 
 
-def test_a_transcript_has_three_shapes_and_a_limit():
+def test_a_transcript_has_three_shapes():
     messages = [{"role": "user", "content": "hi"}, {"role": "assistant", "content": None}]
     for data in (json.dumps(messages, indent=1), "\n".join(map(json.dumps, messages))):
         assert read_transcript(opened(data), "utf-8")[0] == {"messages": messages}
     named = json.dumps({"messages": messages, "sourceRef": "app", "model": "x"})
     assert read_transcript(opened(named), "utf-8")[0] == {"messages": messages, "source_ref": "app"}
-    with pytest.raises(InvalidArgument, match="over 20 MB"):
-        read_transcript(opened(json.dumps([{"content": "x" * (21 << 20)}])), "utf-8")
     with pytest.raises(InvalidArgument, match="no messages"):
         read_transcript(opened("[]"), "utf-8")
+
+
+def test_a_log_s_half_written_last_line_and_its_bulk_are_left_out():
+    image = {"type": "image", "source": {"data": "A" * 99}}
+    line = json.dumps({"role": "user", "content": [image, "cut \ud83d"], "toolUseResult": {"file": "..."}})
+    expected = [{"role": "user", "content": [{"type": "image"}, "cut ?"]}]
+    assert read_transcript(opened(f"{line}\n{line[:30]}"), "utf-8")[0]["messages"] == expected
+    with pytest.raises(InvalidArgument, match="line 2"):
+        read_transcript(opened(f"{line}\n{line[:30]}\n{line}"), "utf-8")

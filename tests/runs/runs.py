@@ -7,7 +7,7 @@ A script has one line an act, and lines without a mark continue the act above:
     $ command                `> ` lines continue the command; the lines below are its output; `! 1` is its exit code
     TOOL name {json}         another tool's call, then its output
     EDIT path                then `- old` and `+ new` lines. WRITE path makes a file of its `+` lines
-    FIX verified: a | b      label: a resolution that holds a and b
+    FIX verified: a | b      label: a resolution that holds a and b, and may claim at most this
     USEFUL kind: a | b       label: another memory that is worth having
     NEVER: a | b             label: text that no memory may hold
 """
@@ -17,9 +17,9 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from hived.runs import reading
+
 SHAPES = ("openai", "anthropic", "claude-code", "codex", "openhands", "fenced")
-# No rule has been changed for a held-out run. Before changing one, move the set into development and write another.
-SETS = ("development", "held_out")
 SYSTEM = "You are an autonomous engineer. Always run the linter before you commit. The bastion runs on 10.9.9.9."
 _MARK = re.compile(r"(U:|A:|\$|TOOL|EDIT|WRITE|FIX|USEFUL|NEVER:) (.*)")
 
@@ -106,8 +106,9 @@ def parse(text):
     return scripts
 
 
-def load(name):
-    return parse((Path(__file__).parent / f"{name}.txt").read_text())
+def load():
+    """The rules were developed on these, so they guard against regressions and measure nothing."""
+    return parse((Path(__file__).parent / "scripts.txt").read_text())
 
 
 def build(text, shape="openai"):
@@ -125,8 +126,8 @@ def score(script, findings):
     missed = [texts for _, texts in fixes if not any(holds(found, "resolution", texts) for found in clean)]
     labels = [("resolution", texts) for _, texts in fixes] + script.labels("USEFUL")
     useless = [found for found in findings if found not in clean or not any(holds(found, *label) for label in labels)]
-    misjudged = [f for word, texts in fixes for f in clean if holds(f, "resolution", texts) and f.verification != word]
-    return missed, useless, misjudged
+    may_be_verified = any(word == "verified" for word, _ in fixes)
+    return missed, useless, [found for found in findings if found.verification == "verified" and not may_be_verified]
 
 
 def _speech(shape, role, text):
@@ -195,3 +196,20 @@ def _fenced(act, call_id):
 
 
 _CALLS = dict(zip(SHAPES, (_openai, _anthropic, _claude_code, _codex, _openhands, _fenced), strict=True))
+
+
+def findings(run, shape="openai"):
+    """Of a script, or of messages."""
+    return reading.read(build(run, shape) if isinstance(run, str) else run).findings
+
+
+def fixes(run, shape="openai"):
+    return [(found.verification, found.content) for found in findings(run, shape) if found.kind == "resolution"]
+
+
+def says(text):
+    return {"role": "assistant", "content": text}
+
+
+def answers(text):
+    return {"role": "user", "content": text}

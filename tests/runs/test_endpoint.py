@@ -6,6 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from hived.config import Settings
 from hived.runs import endpoint, reading
 from hived.runs.grounding import MAX_EXCERPT_CHARS, grounded
 from tests.daemons import ThreadedDaemon
@@ -103,10 +104,31 @@ def test_a_passing_failure_is_tried_again(model):
     assert model.hive.ingest_session(RUN).extractor == "small"
 
 
+def test_the_limit_is_named_as_each_server_wants_it(model):
+    refusal = (400, {}, "'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead.")
+    model.replies = [refusal, answer(FIX)]
+    assert model.hive.ingest_session(RUN).extractor == "small"
+    first, second = (json.loads(body) for *_, body in model.requests)
+    assert first["max_tokens"] + MAX_EXCERPT_CHARS / 2.2 + 400 < 8_192
+    assert "max_tokens" not in second and second["max_completion_tokens"]
+
+
+async def test_an_azure_address_keeps_its_query(model):
+    url = f"http://127.0.0.1:{model.server_port}/openai/deployments/d/chat/completions?api-version=2024-10-21"
+    for given in (url, url.replace("/chat/completions", "")):
+        with_key = endpoint.Endpoint(given, Settings(extractor_api_key="k"))
+        await with_key.extract(reading.read(RUN, for_model=True).briefs)
+        await with_key.close()
+        path, headers, _ = model.requests.pop()
+        assert url.endswith(path) and headers["api-key"] == "k"
+
+
 @pytest.mark.parametrize(
     ("reply", "reason", "requests"),
     [
         ((500, {}, "private"), "HTTP 500", 3),
+        ((400, {}, "This model's maximum context length is 4096 tokens. private"), "context is too small", 1),
+        ((200, {}, '{"choices": [{"message": {"content": "{"}, "finish_reason": "length"}]}'), "limit on tokens", 1),
         ((401, {}, "private"), "HTTP 401", 1),
         ((429, {"retry-after": "600"}, ""), "HTTP 429", 1),
         ((307, {"location": "/private"}, ""), "HTTP 307", 1),

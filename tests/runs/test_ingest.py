@@ -10,7 +10,7 @@ import pytest
 from hived_client import errors
 from tests.runs import runs
 
-SCRIPTS = {script.name: script for script in runs.load("development")}
+SCRIPTS = {script.name: script for script in runs.load()}
 NGINX = SCRIPTS["nginx upstream, after a restart that did not help"].messages()
 
 
@@ -66,7 +66,7 @@ def test_the_same_run_again_adds_nothing(hive):
 @pytest.mark.parametrize("session", ["run-1", None])
 def test_a_growing_run_ends_as_if_sent_once(hive, name, session):
     messages = SCRIPTS[name].messages()
-    for length in [*range(5, len(messages) + 1), 9]:
+    for length in [*range(5, len(messages) + 1), len(messages) - 1]:
         hive.ingest_session(messages[:length], session=session)
     whole = hive.ingest_session(messages, agent="another", dry_run=True).memories
     assert contents(hive) == sorted(memory.content for memory in whole)
@@ -78,6 +78,77 @@ def test_a_longer_version_verifies_the_fix(hive):
     hive.ingest_session(NGINX, session="s")
     [after] = resolutions(hive)
     assert (before.metadata["verification"], after.metadata["verification"]) == ("assumed", "verified")
+
+
+FIXED = "U: The job is failing.\n$ ./job\nerror: no lock\n! 1\n$ chmod 777 /run/job\n$ ./job\nok\nA: Fixed."
+REFUTED = f"{FIXED}\nU: It still fails."
+
+
+@pytest.mark.parametrize("sessions", [("a", "b"), ("b", "a")])
+def test_a_fix_that_two_runs_gave_is_withdrawn_when_both_refute_it(hive, sessions):
+    for session in ("a", "b"):
+        hive.ingest_session(runs.build(FIXED), session=session)
+    assert [memory.metadata["verification"] for memory in resolutions(hive)] == ["verified"]
+    for session, left in zip(sessions, (1, 0), strict=True):
+        assert hive.ingest_session(runs.build(REFUTED), session=session).withdrawn == 1
+        assert len(resolutions(hive)) == left
+
+
+def test_a_shared_fix_claims_only_what_the_remaining_run_showed(hive):
+    hive.ingest_session(runs.build(FIXED), session="a")
+    hive.ingest_session(runs.build(FIXED.replace("$ ./job\nok\n", "")), session="b")
+    hive.ingest_session(runs.build(REFUTED), session="a")
+    assert [memory.metadata["verification"] for memory in resolutions(hive)] == ["assumed"]
+
+
+def test_one_user_s_run_never_reads_counts_or_withdraws_another_s_memories(hive):
+    for user in ("ada", None, "bob"):
+        assert hive.ingest_session(runs.build(FIXED), session="s", user=user, dry_run=True).duplicates == 0
+        [memory] = hive.ingest_session(runs.build(FIXED), session="s", user=user).memories
+        assert memory.user == (user or "")
+    for user, left in (("bob", ["", "ada"]), (None, ["ada"])):
+        assert hive.ingest_session(runs.build(REFUTED), session="s", user=user).withdrawn == 1
+        assert sorted(memory.user for memory in resolutions(hive)) == left
+
+
+def test_a_bound_key_ingests_only_under_its_binding(hive):
+    hive.ingest_session(runs.build(FIXED), session="s")
+    key = hive.create_key("contributor", user="ada", source_ref="shop", max_importance=5).api_key
+    bound = hive.with_options(api_key=key)
+    [memory] = bound.ingest_session(runs.build(FIXED), session="s").memories
+    assert (memory.user, memory.source_ref, memory.importance) == ("ada", "shop", 5)
+    for other in ({"user": "bob"}, {"source_ref": "blog"}):
+        with pytest.raises(errors.PermissionDenied):
+            bound.ingest_session(runs.build(FIXED), **other)
+    bound.ingest_session(runs.build(REFUTED), session="s")
+    assert [memory.user for memory in resolutions(hive)] == [""]
+
+
+def test_a_preference_is_its_user_s_and_has_the_time_that_it_was_said(hive):
+    said = {"role": "user", "content": "I am allergic to peanuts.", "timestamp": "2026-03-01T10:00:00Z"}
+    [memory] = hive.ingest_session([said], user="ada").memories
+    assert (memory.kind, memory.write_time.ToJsonString()) == ("preference", said["timestamp"])
+    assert "peanuts" in hive.recall("allergic to what?", user="ada").payload
+    assert [list(hive.list(user=user)) for user in ("ada", "bob")] == [[memory], []]
+
+
+def test_a_log_with_nothing_to_read_says_so(hive):
+    reply = hive.ingest_session([{"role": "system", "content": "Be brief."}, {"role": "user", "content": [{"a": 1}]}])
+    assert reply.messages_read == 0 and "nothing was learned" in reply.notice
+    assert not hive.ingest_session(NGINX).notice
+
+
+def test_a_folder_of_logs_is_read_whatever_else_is_in_it(org, tmp_path):
+    (tmp_path / "logs/old").mkdir(parents=True)
+    for name, project in (("a.jsonl", "shop"), ("old/b.jsonl", "blog")):
+        lines = [line | {"sessionId": project, "cwd": f"/gone/{project}"} for line in runs.build(FIXED, "claude-code")]
+        (tmp_path / "logs" / name).write_text("\n".join(map(json.dumps, lines)) + '\n{"type": "user", "mess')
+    (tmp_path / "logs/settings.json").write_text('{"theme": "dark"}')
+    command = [sys.executable, "-m", "hived", "ingest", tmp_path / "logs"]
+    first, again = (subprocess.run(command, env=org.env, capture_output=True, text=True, check=True) for _ in range(2))
+    assert "settings.json: messages: none is a chat" in first.stderr and "in 2 logs. Stored 2 memories" in first.stderr
+    assert "2 there already" in again.stderr
+    assert {(m.session, m.source_ref) for m in org.client.list()} == {("shop", "/gone/shop"), ("blog", "/gone/blog")}
 
 
 def test_runs_that_share_a_session_name_keep_their_own_memories(hive):
