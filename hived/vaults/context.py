@@ -30,13 +30,13 @@ async def reference(
 async def _openings(shelf: Shelf, agent: str) -> Section:
     """The start of each of the agent's first sources."""
     entitled = _entitled(shelf, agent)
-    shown, sections = tuple(entitled[: section.MAX_SOURCES]), shelf.sections
+    shown, sections = tuple((vault, vault.stale_since) for vault in entitled[: section.MAX_SOURCES]), shelf.sections
     if (written := sections.get(shown)) is None:
         text = section.section(
-            section.source_entry(vault.source.label, vault.cached.opening)
+            section.source_entry(vault.source.label, vault.cached.opening, stale_since)
             if vault.cached
             else section.unavailable_entry(vault.source.label)
-            for vault in shown
+            for vault, stale_since in shown
         )
         written = Section(text, await asyncio.to_thread(shelf.counter.count, text), len(shown))
         if len(sections) >= _MAX_SECTIONS:
@@ -58,18 +58,21 @@ async def _passages(
     packer.offer([(None, counter.count(section.HEADING))])
     if not packer.chosen:
         return Section(omitted=len(entitled))
-    packer.offer(index.search((vault.source.id for vault in entitled), texts, vectors, calibration))
-    notes = {vault: _note(vault) for vault in entitled if not indexing.is_indexed(shelf, vault)}
-    packer.offer((vault, counter.count(note)) for vault, note in notes.items())
 
     def vault_of(item: int | Vault) -> Vault:
         return item if isinstance(item, Vault) else shelf.vaults[index[item][0]]
 
     def entry(item: int | Vault | None) -> str:
         if isinstance(item, int):
-            return section.passage_entry(vault_of(item).source.label, index[item][1])
+            return section.passage_entry(vault_of(item).source.label, index[item][1], vault_of(item).stale_since)
         return notes[item] if item else section.HEADING
 
+    found = index.search((vault.source.id for vault in entitled), texts, vectors, calibration)
+    if any(vault.stale_since for vault in entitled):  # The index counted each entry without the mark.
+        found = ((row, counter.count(entry(row)) if vault_of(row).stale_since else tokens) for row, tokens in found)
+    packer.offer(found)
+    notes = {vault: _note(vault) for vault in entitled if not indexing.is_indexed(shelf, vault)}
+    packer.offer((vault, counter.count(note)) for vault, note in notes.items())
     items, text, tokens = packer.finish(lambda items: map(entry, items))
     attached = len({vault_of(item) for item in items if item is not None})
     return Section(text, tokens, attached, len(entitled) - attached) if attached else Section(omitted=len(entitled))
@@ -79,7 +82,7 @@ def _entitled(shelf: Shelf, agent: str) -> list[Vault]:
     """Also starts another fetch of each one whose failure is no longer fresh."""
     entitled, now = shelf.entitled(agent), shelf.clock()
     for vault in entitled:
-        if (vault.error or not vault.cached) and not vault.is_resting(now):
+        if (vault.error or not vault.cached) and not vault.is_backing_off(now):
             refresh.refresh(shelf, vault)
     return entitled
 

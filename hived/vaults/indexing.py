@@ -59,7 +59,8 @@ async def _catch_up(shelf: Shelf, vault: Vault, target: VaultIndex, version: int
         await shelf.change(lambda _: None)
         return
     target.remove(source.id, plan.gone)
-    if not shelf.is_embedded(vault):
+    # An unchanged copy has unused vectors when a release cuts passages differently.
+    if plan.unused or not shelf.is_embedded(vault):
         await shelf.change(lambda r: table.drop_vectors(r.sql, r.org, source.id, shelf.embedder.model, plan.unused))
     for start in range(0, len(plan.new), _SLICE):
         passages, keys = zip(*plan.new[start : start + _SLICE], strict=True)

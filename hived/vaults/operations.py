@@ -24,6 +24,8 @@ from hived.vaults.tables import Cached
 T = TypeVar("T")
 
 ADD_WAIT_S = 20.0
+# A fetch from Notion can take longer, and goes on in the background.
+FETCH_WAIT_S = 61.0
 PREVIEW_INDEX_WAIT_S = 5.0
 REFRESH_INTERVAL_S = 3600.0
 _ORGS_REFRESHED_AT_ONCE = 4
@@ -123,7 +125,7 @@ class Vaults:
     async def preview(self, org: str, source_id: str) -> Report:
         shelf = self._shelf(org)
         vault = shelf.vault(source_id)
-        await asyncio.wait([refresh(shelf, vault)])
+        await asyncio.wait([refresh(shelf, vault)], timeout=FETCH_WAIT_S)
         await _settle(vault.indexing, asyncio.get_running_loop().time() + PREVIEW_INDEX_WAIT_S)
         return _report(shelf, shelf.vault(source_id))
 
@@ -163,7 +165,7 @@ class Vaults:
                 shelf.unload_if(not shelf.searched)
                 shelf.searched = False
                 if fetches := [refresh(shelf, vault) for vault in await shelf.due()]:
-                    await asyncio.wait(fetches)
+                    await asyncio.wait(fetches, timeout=FETCH_WAIT_S)
 
         await asyncio.gather(*(work() for _ in range(_ORGS_REFRESHED_AT_ONCE)))
 

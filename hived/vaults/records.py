@@ -14,7 +14,7 @@ from hived.store.database import Sql
 from hived.vaults import tables as table
 from hived.vaults.access import Access
 from hived.vaults.section import opening
-from hived.vaults.source import Copy, Document, Event, EventType, FetchFailed, Pointer, Source
+from hived.vaults.source import Copy, Event, EventType, FetchFailed, Pointer, Source
 from hived.vaults.sources.kinds import default_label
 from hived.vaults.tables import Cached, SourceRow
 
@@ -108,16 +108,14 @@ class Records:
         table.set_documents(self.sql, self.org, source_id, texts, self.now)
         table.set_copy(self.sql, self.org, source_id, cached)
 
-    def documents(self, source_id: str) -> list[Document]:
-        return [Document(*row) for row in table.versioned_documents(self.sql, self.org, source_id)]
-
     def withdraw(self, source_id: str) -> None:
         """Erases a source's copy, and leaves it in the list."""
         if source_id in table.copies(self.sql, self.org):
             table.erase_copy(self.sql, self.org, source_id, self.now)
 
     def keep_vectors(self, source_id: str, model: int, vectors: dict[int, bytes]) -> None:
-        self.source(source_id)
+        if source_id not in table.copies(self.sql, self.org):
+            return  # It was removed or withdrawn while they were being made.
         check_passages(table.count_vectors(self.sql, self.org, model) + len(vectors))
         table.add_vectors(self.sql, self.org, source_id, model, vectors)
 

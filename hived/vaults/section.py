@@ -6,7 +6,9 @@ marker or as a memory's entry, and labels and headings lose their brackets and l
 
 import re
 from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
 
+from hived.domain.clock import SECOND
 from hived.vaults.passages import Passage
 from hived.vaults.source import Document
 
@@ -31,16 +33,16 @@ def opening(documents: Sequence[Document]) -> str:
     return text[: MAX_SOURCE_CHARACTERS + 1]
 
 
-def source_entry(label: str, start: str) -> str:
+def source_entry(label: str, start: str, stale_since: int = 0) -> str:
     """A source's entry, from its `opening`."""
-    lines = [_marker(label), *_quoted(start[:MAX_SOURCE_CHARACTERS])]
+    lines = [_marker(label, stale_since), *_quoted(start[:MAX_SOURCE_CHARACTERS])]
     if len(start) > MAX_SOURCE_CHARACTERS:
         lines.append(f"[truncated at {MAX_SOURCE_CHARACTERS:,} characters]")
     return "\n".join(lines)
 
 
-def passage_entry(label: str, passage: Passage) -> str:
-    return "\n".join([_marker(" > ".join(filter(None, (label, passage.place)))), *_quoted(passage.text)])
+def passage_entry(label: str, passage: Passage, stale_since: int = 0) -> str:
+    return "\n".join([_marker(" > ".join(filter(None, (label, passage.place))), stale_since), *_quoted(passage.text)])
 
 
 def unavailable_entry(label: str) -> str:
@@ -57,8 +59,9 @@ def section(entries: Iterable[str]) -> str:
     return body and f"{HEADING}\n{body}"
 
 
-def _marker(title: str) -> str:
-    return f"[vault: {' '.join(title.translate(_BRACKETS).split())}]"
+def _marker(title: str, stale_since: int = 0) -> str:
+    stale = f" stale, fetched {datetime.fromtimestamp(stale_since / SECOND, UTC):%Y-%m-%d}" if stale_since else ""
+    return f"[vault: {' '.join(title.translate(_BRACKETS).split())}]{stale}"
 
 
 def _quoted(text: str) -> list[str]:

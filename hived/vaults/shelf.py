@@ -4,9 +4,9 @@ The store is the truth. Every change ends by reading the list back in its own tr
 """
 
 import asyncio
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
 import structlog
@@ -52,13 +52,22 @@ class Vault:
     retry_time: int = 0
     fetching: asyncio.Task[None] | None = None
     indexing: asyncio.Task[None] | None = None
+    # As the last fetch's `Copy` gave them.
+    skipped: Mapping[int, str] = field(default_factory=dict)
+    unfinished: bool = False
 
-    def fail(self, error: str, now: int) -> None:
+    @property
+    def stale_since(self) -> int:
+        """When the copy was fetched, if a later fetch has failed. Otherwise 0."""
+        return self.cached.fetch_time if self.cached and self.error else 0
+
+    def fail(self, error: str, now: int, retry_after_s: float | None) -> None:
         """Retries slow down, so that a wrong reference cannot use up a host's rate limit."""
-        self.error, self.retry_time = error, now + min(FIRST_RETRY << self.failures, HOUR)
+        wait = max(FIRST_RETRY << self.failures, (retry_after_s or 0) * SECOND)
+        self.error, self.retry_time = error, now + int(min(wait, HOUR))
         self.failures += 1
 
-    def is_resting(self, now: int) -> bool:
+    def is_backing_off(self, now: int) -> bool:
         return bool(self.error) and now < self.retry_time
 
 
@@ -79,7 +88,7 @@ class Shelf:
         self.vaults: dict[str, Vault] = {}  # In the order added.
         self.index: VaultIndex | None = None
         self.searched = False  # Since the last hourly pass.
-        self.sections: dict[tuple[Vault, ...], Section] = {}
+        self.sections: dict[tuple[tuple[Vault, int], ...], Section] = {}  # By their vaults, and how stale each is.
         self.fetch_slots = asyncio.Semaphore(MAX_FETCHES)
         self._change = 0
         self._changing = asyncio.Lock()
@@ -104,7 +113,7 @@ class Shelf:
     def status(self, vault: Vault) -> Status:
         if vault.error:
             return "stale" if vault.cached else "unavailable"
-        return "ready" if self.is_embedded(vault) else "pending"
+        return "ready" if self.is_embedded(vault) and not vault.unfinished else "pending"
 
     async def change(self, work: Callable[[Records], T]) -> T:
         """Commits `work` and follows it, even if the caller gives up in between."""
@@ -157,8 +166,8 @@ class Shelf:
                 await work()
             except Exception as error:  # noqa: BLE001 - nobody awaits this, and the vault shows the failure.
                 # Another library's message could quote the URL or the text.
-                known = isinstance(error, HivedError)
-                vault.fail(str(error) if known else "It could not be read as text.", self.clock())
+                known = error if isinstance(error, HivedError) else HivedError("It could not be read as text.")
+                vault.fail(str(known), self.clock(), known.retry_after_s)
                 if isinstance(error, FetchFailed):
                     # A source that is down is its organisation's trouble, and must not page the operator.
                     _log.info("vault failed", vault=vault.source.id)
@@ -198,14 +207,22 @@ class Shelf:
                 self.sections = {}
             if cached and cached.fetch_time > (vault.cached.fetch_time if vault.cached else 0):
                 vault.error = ""  # Another replica's fetch counts too.
+            if vault.cached and not cached:
+                self._drop_text(vault)
             vault.source, vault.cached = source, cached
-        for source_id, vault in gone.items():
-            self.sections = {}
-            for task in filter(None, (vault.fetching, vault.indexing)):
-                task.cancel()
-            if self.index:
-                self.index.remove(source_id, self.index.passages(source_id))
+        for vault in gone.values():
+            if vault.fetching:
+                vault.fetching.cancel()
+            self._drop_text(vault)
         self.unload_if(self.index is not None and self.index.is_mostly_removed)
+
+    def _drop_text(self, vault: Vault) -> None:
+        self.sections = {}
+        if vault.indexing:
+            vault.indexing.cancel()
+            vault.indexing = None
+        if self.index:
+            self.index.remove(vault.source.id, self.index.passages(vault.source.id))
 
 
 def is_running(task: asyncio.Task[None] | None) -> bool:

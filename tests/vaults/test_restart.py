@@ -45,7 +45,7 @@ def test_a_source_that_is_no_longer_allowed_is_not_served_from_the_cache(start_d
     daemon.operator.client.add_vault("folder", str(tmp_path / "notes"))
     assert served(daemon) == [2, 2]
     daemon.stop()
-    site.serve("/a", reply(status=401))
+    site.serve("/a", reply(status=503))
     del settings[withdrawn]
     assert served(start_daemon(**settings)) == [1, 1]
 
