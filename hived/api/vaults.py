@@ -62,7 +62,7 @@ class VaultService:
         [result] = await self._recaller.recall(caller.org, [question])
         reply = replies.recollection(result, pb.BuildContextResponse())
         section = await context.reference(
-            self._vaults.shelves.get(caller.org), question, vault_budget, self._calibration
+            self._vaults.by_org.get(caller.org), question, vault_budget, self._calibration
         )
         reply.payload = "\n\n".join(filter(None, (result.payload, section.text)))
         reply.vault_tokens, reply.vaults_attached, reply.vaults_omitted = section[1:]

@@ -15,9 +15,9 @@ from hived.domain.memory import digest
 from hived.store.database import Sql
 from hived.vaults import tables as table
 from hived.vaults.index import VaultIndex, extended
+from hived.vaults.org_vaults import OrgVaults, Vault
 from hived.vaults.passages import Passage, split
 from hived.vaults.records import Records, check_passages
-from hived.vaults.shelf import Shelf, Vault
 from hived.vaults.source import Document
 
 _SLICE = 256
@@ -33,62 +33,68 @@ class _Plan(NamedTuple):
     unused: set[int]
 
 
-def index(shelf: Shelf, vault: Vault) -> asyncio.Task[None]:
+def index(org_vaults: OrgVaults, vault: Vault) -> asyncio.Task[None]:
     """Starts bringing the index up to the cached copy, or joins that work."""
     if vault.indexing is None or vault.indexing.done():
-        vault.indexing = shelf.background("vault_index", partial(_index, shelf, vault), vault)
+        vault.indexing = org_vaults.background("vault_index", partial(_index, org_vaults, vault), vault)
     return vault.indexing
 
 
-def is_indexed(shelf: Shelf, vault: Vault) -> bool:
-    return bool(shelf.index and vault.cached and shelf.index.versions.get(vault.source.id) == vault.cached.digest)
+def is_indexed(org_vaults: OrgVaults, vault: Vault) -> bool:
+    return bool(
+        org_vaults.index and vault.cached and org_vaults.index.versions.get(vault.source.id) == vault.cached.digest
+    )
 
 
-async def _index(shelf: Shelf, vault: Vault) -> None:
-    target = shelf.loaded_index()
+async def _index(org_vaults: OrgVaults, vault: Vault) -> None:
+    target = org_vaults.loaded_index()
     # A newer copy can arrive meanwhile.
-    while vault.cached and not (is_indexed(shelf, vault) and shelf.is_embedded(vault)):
-        await _catch_up(shelf, vault, target, vault.cached.digest)
+    while vault.cached and not (is_indexed(org_vaults, vault) and org_vaults.is_embedded(vault)):
+        await _catch_up(org_vaults, vault, target, vault.cached.digest)
 
 
-async def _catch_up(shelf: Shelf, vault: Vault, target: VaultIndex, version: int) -> None:
+async def _catch_up(org_vaults: OrgVaults, vault: Vault, target: VaultIndex, version: int) -> None:
     source = vault.source
-    async with shelf.heavy_slots:
-        plan = await shelf.store.read(partial(_plan, shelf, source.id, version, target.passages(source.id)))
+    async with org_vaults.heavy_slots:
+        plan = await org_vaults.store.read(partial(_plan, org_vaults, source.id, version, target.passages(source.id)))
     if plan is None:
-        await shelf.change(lambda _: None)
+        await org_vaults.change(lambda _: None)
         return
     target.remove(source.id, plan.gone)
     # An unchanged copy has unused vectors when a release cuts passages differently.
-    if plan.unused or not shelf.is_embedded(vault):
-        await shelf.change(lambda r: table.drop_vectors(r.sql, r.org, source.id, shelf.embedder.model, plan.unused))
+    if plan.unused or not org_vaults.is_embedded(vault):
+        await org_vaults.change(
+            lambda r: table.drop_vectors(r.sql, r.org, source.id, org_vaults.embedder.model, plan.unused)
+        )
     for start in range(0, len(plan.new), _SLICE):
         passages, keys = zip(*plan.new[start : start + _SLICE], strict=True)
         texts = {key: passage.searched for passage, key in zip(passages, keys, strict=True) if key not in plan.vectors}
         if texts:
-            made = await shelf.embedder.passages(shelf.org, list(texts.values()))
+            made = await org_vaults.embedder.passages(org_vaults.org, list(texts.values()))
             fresh = {key: vector.tobytes() for key, vector in zip(texts, made.astype(_VECTOR), strict=True)}
-            await shelf.change(
-                partial(Records.keep_vectors, source_id=source.id, model=shelf.embedder.model, vectors=fresh)
+            await org_vaults.change(
+                partial(Records.keep_vectors, source_id=source.id, model=org_vaults.embedder.model, vectors=fresh)
             )
             plan.vectors.update(fresh)
         vectors = np.frombuffer(b"".join(plan.vectors[key] for key in keys), _VECTOR).reshape(len(keys), -1)
         numbered, manifest = target.numbered(passages), target.manifests[source.id]
-        async with shelf.heavy_slots:
-            manifest = await asyncio.to_thread(extended, manifest, source.label, numbered, vectors, shelf.counter)
+        async with org_vaults.heavy_slots:
+            manifest = await asyncio.to_thread(extended, manifest, source.label, numbered, vectors, org_vaults.counter)
         target.add(source.id, numbered, manifest)
     target.versions[source.id] = version
-    if not shelf.is_embedded(vault):
-        await shelf.change(lambda r: table.mark_embedded(r.sql, r.org, source.id, version, shelf.embedder.model))
+    if not org_vaults.is_embedded(vault):
+        await org_vaults.change(
+            lambda r: table.mark_embedded(r.sql, r.org, source.id, version, org_vaults.embedder.model)
+        )
 
 
-def _plan(shelf: Shelf, source_id: str, version: int, indexed: Iterable[Passage], sql: Sql) -> _Plan | None:
+def _plan(org_vaults: OrgVaults, source_id: str, version: int, indexed: Iterable[Passage], sql: Sql) -> _Plan | None:
     """None when the store has moved on from that version of the copy. Runs in a thread."""
-    cached = table.copies(sql, shelf.org).get(source_id)
+    cached = table.copies(sql, org_vaults.org).get(source_id)
     if cached is None or cached.digest != version:
         return None
-    vectors = table.vectors(sql, shelf.org, source_id, shelf.embedder.model)
-    passages = (passage for row in table.documents(sql, shelf.org, source_id) for passage in split(Document(*row)))
+    vectors = table.vectors(sql, org_vaults.org, source_id, org_vaults.embedder.model)
+    passages = (passage for row in table.documents(sql, org_vaults.org, source_id) for passage in split(Document(*row)))
     keys: dict[Passage, int] = {}
     for count, passage in enumerate(pacing.in_thread(passages), 1):
         check_passages(count)

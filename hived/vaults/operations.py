@@ -14,9 +14,9 @@ from hived.store import accounts
 from hived.store.transactions import Store
 from hived.vaults import tables as table
 from hived.vaults.access import Access, Rules
+from hived.vaults.org_vaults import OrgVaults, Vault
 from hived.vaults.records import Records, no_such_vault, targets
 from hived.vaults.refresh import refresh
-from hived.vaults.shelf import Shelf, Vault
 from hived.vaults.source import Event, Source, Status
 from hived.vaults.sources import kinds
 from hived.vaults.tables import Cached
@@ -69,7 +69,8 @@ class Vaults:
         # Splitting a large folder takes seconds, on threads that the store's readers need too.
         self._heavy_slots = asyncio.Semaphore(2)
         self._hourly: asyncio.Task[None] | None = None
-        self.shelves: dict[str, Shelf] = {}
+        self.by_org: dict[str, OrgVaults] = {}
+        self.shelves = self.by_org
         self.on_change: list[Callable[[str], object]] = []  # Told of each change that a caller makes to a list.
 
     async def start(self) -> None:
@@ -79,24 +80,24 @@ class Vaults:
         self._hourly = asyncio.create_task(repeat("refresh vaults", REFRESH_INTERVAL_S, self.refresh_all, first_s=0))
 
     async def close(self) -> None:
-        tasks = [task for shelf in self.shelves.values() for task in shelf.close()]
+        tasks = [task for org_vaults in self.by_org.values() for task in org_vaults.close()]
         if self._hourly and self._hourly.cancel():
             tasks.append(self._hourly)
         await asyncio.gather(*tasks, return_exceptions=True)
 
     def drop(self, org: str) -> None:
         """Lets go of a deleted organisation, whose rows have gone with it."""
-        if shelf := self.shelves.pop(org, None):
-            shelf.close()
+        if org_vaults := self.by_org.pop(org, None):
+            org_vaults.close()
 
     async def follow(self, org: str, change: int) -> None:
         """Takes in what other replicas have done to the organisation's vaults, up to that change."""
-        if shelf := self.shelves.get(org) or (await self._load(org) if change else None):
-            await shelf.catch_up(change)
+        if org_vaults := self.by_org.get(org) or (await self._load(org) if change else None):
+            await org_vaults.catch_up(change)
 
     def listed(self, org: str) -> list[Report]:
-        shelf = self.shelves.get(org)
-        return [_report(shelf, vault) for vault in shelf.vaults.values()] if shelf else []
+        org_vaults = self.by_org.get(org)
+        return [_report(org_vaults, vault) for vault in org_vaults.by_id.values()] if org_vaults else []
 
     async def add(
         self,
@@ -111,42 +112,42 @@ class Vaults:
         local: bool,
     ) -> Report:
         deadline = asyncio.get_running_loop().time() + ADD_WAIT_S
-        shelf = await self._loaded(org)
-        pointer = kinds.locate(kind, reference, base_url, shelf.access)
+        org_vaults = await self._loaded(org)
+        pointer = kinds.locate(kind, reference, base_url, org_vaults.access)
         now = self._clock()
         source = Source(new_id(now), pointer, name("label", label.strip()), targets(agents), now)
-        await kinds.admit(pointer, shelf.access)
-        source = await self._change(shelf, lambda editor: editor.add(source, actor, local))
-        vault = shelf.vault(source.id)
-        await _settle(refresh(shelf, vault), deadline)
+        await kinds.admit(pointer, org_vaults.access)
+        source = await self._change(org_vaults, lambda editor: editor.add(source, actor, local))
+        vault = org_vaults.vault(source.id)
+        await _settle(refresh(org_vaults, vault), deadline)
         await _settle(vault.indexing, deadline)
-        return _report(shelf, vault)
+        return _report(org_vaults, vault)
 
     async def preview(self, org: str, source_id: str) -> Report:
-        shelf = self._shelf(org)
-        vault = shelf.vault(source_id)
-        await asyncio.wait([refresh(shelf, vault)], timeout=FETCH_WAIT_S)
+        org_vaults = self._existing(org)
+        vault = org_vaults.vault(source_id)
+        await asyncio.wait([refresh(org_vaults, vault)], timeout=FETCH_WAIT_S)
         await _settle(vault.indexing, asyncio.get_running_loop().time() + PREVIEW_INDEX_WAIT_S)
-        return _report(shelf, shelf.vault(source_id))
+        return _report(org_vaults, org_vaults.vault(source_id))
 
     async def retarget(self, org: str, actor: str, source_id: str, agents: Sequence[str]) -> Report:
-        shelf, names = self._shelf(org), targets(agents)
-        await self._change(shelf, lambda editor: editor.retarget(source_id, names, actor))
-        return _report(shelf, shelf.vault(source_id))
+        org_vaults, names = self._existing(org), targets(agents)
+        await self._change(org_vaults, lambda editor: editor.retarget(source_id, names, actor))
+        return _report(org_vaults, org_vaults.vault(source_id))
 
     async def remove(self, org: str, actor: str, source_id: str) -> Report:
-        shelf = self._shelf(org)
-        report = _report(shelf, shelf.vault(source_id))
-        await self._change(shelf, lambda editor: editor.remove(source_id, actor))
+        org_vaults = self._existing(org)
+        report = _report(org_vaults, org_vaults.vault(source_id))
+        await self._change(org_vaults, lambda editor: editor.remove(source_id, actor))
         return report
 
     async def receive(self, org: str, work: Callable[[Records], T]) -> T:
         """Commits a change that comes from a workspace, and starts fetching what it adds."""
-        shelf = await self._loaded(org)
-        before = set(shelf.vaults)
-        result = await shelf.change(work)
-        for source_id in shelf.vaults.keys() - before:
-            refresh(shelf, shelf.vaults[source_id])
+        org_vaults = await self._loaded(org)
+        before = set(org_vaults.by_id)
+        result = await org_vaults.change(work)
+        for source_id in org_vaults.by_id.keys() - before:
+            refresh(org_vaults, org_vaults.by_id[source_id])
         return result
 
     async def access(self, org: str) -> Access:
@@ -158,42 +159,42 @@ class Vaults:
 
     async def refresh_all(self) -> None:
         """Fetches every source again, and unloads the indexes that nobody has searched since the last time."""
-        waiting = iter(list(self.shelves.values()))
+        waiting = iter(list(self.by_org.values()))
 
         async def work() -> None:
-            for shelf in waiting:
-                shelf.unload_if(not shelf.searched)
-                shelf.searched = False
-                if fetches := [refresh(shelf, vault) for vault in await shelf.due()]:
+            for org_vaults in waiting:
+                org_vaults.unload_if(not org_vaults.searched)
+                org_vaults.searched = False
+                if fetches := [refresh(org_vaults, vault) for vault in await org_vaults.due()]:
                     await asyncio.wait(fetches, timeout=FETCH_WAIT_S)
 
         await asyncio.gather(*(work() for _ in range(_ORGS_REFRESHED_AT_ONCE)))
 
-    async def _change(self, shelf: Shelf, work: Callable[[ListEditor], T]) -> T:
-        result = await shelf.change(lambda records: work(self._editor(records)))
+    async def _change(self, org_vaults: OrgVaults, work: Callable[[ListEditor], T]) -> T:
+        result = await org_vaults.change(lambda records: work(self._editor(records)))
         for hook in self.on_change:
-            hook(shelf.org)
+            hook(org_vaults.org)
         return result
 
-    async def _loaded(self, org: str) -> Shelf:
-        return self.shelves.get(org) or await self._load(org)
+    async def _loaded(self, org: str) -> OrgVaults:
+        return self.by_org.get(org) or await self._load(org)
 
-    async def _load(self, org: str) -> Shelf:
+    async def _load(self, org: str) -> OrgVaults:
         access = self._rules.access((await self._store.read(lambda sql: accounts.org(sql, org))).name)
-        shelf = self.shelves.setdefault(
-            org, Shelf(org, access, self._store, self._embedder, self._counter, self._clock, self._heavy_slots)
+        org_vaults = self.by_org.setdefault(
+            org, OrgVaults(org, access, self._store, self._embedder, self._counter, self._clock, self._heavy_slots)
         )
-        await shelf.change(lambda records: records.erase_disallowed(access))
-        return shelf
+        await org_vaults.change(lambda records: records.erase_disallowed(access))
+        return org_vaults
 
-    def _shelf(self, org: str) -> Shelf:
-        if org not in self.shelves:
+    def _existing(self, org: str) -> OrgVaults:
+        if org not in self.by_org:
             raise no_such_vault()
-        return self.shelves[org]
+        return self.by_org[org]
 
 
-def _report(shelf: Shelf, vault: Vault) -> Report:
-    return Report(vault.source, shelf.status(vault), vault.error, vault.cached)
+def _report(org_vaults: OrgVaults, vault: Vault) -> Report:
+    return Report(vault.source, org_vaults.status(vault), vault.error, vault.cached)
 
 
 async def _settle(task: asyncio.Task[None] | None, deadline: float) -> None:

@@ -73,7 +73,7 @@ def test_an_idle_index_unloads_and_comes_back_without_embedding(team, site, embe
     texts = embedded(team.daemon)
     for _ in range(2):
         team.daemon.run(service.refresh_all())
-    assert not any(shelf.index for shelf in service.shelves.values())
+    assert not any(org_vaults.index for org_vaults in service.by_org.values())
     assert (ask(team, "restore postgres"), texts) == (before, [])
 
 

@@ -1,6 +1,6 @@
 """One organisation's vaults as they stand in memory: the list, and each source's status. Owned by the event loop.
 
-The store is the truth. Every change ends by reading the list back in its own transaction, and the shelf follows that.
+The store is the truth. Every change ends by reading the list back in its own transaction, and memory follows that.
 """
 
 import asyncio
@@ -71,7 +71,7 @@ class Vault:
         return bool(self.error) and now < self.retry_time
 
 
-class Shelf:
+class OrgVaults:
     def __init__(
         self,
         org: str,
@@ -84,8 +84,8 @@ class Shelf:
     ) -> None:
         self.org, self.access = org, access
         self.store, self.embedder, self.counter, self.clock = store, embedder, counter, clock
-        self.heavy_slots = heavy_slots  # Shared by every shelf.
-        self.vaults: dict[str, Vault] = {}  # In the order added.
+        self.heavy_slots = heavy_slots  # Shared by every organisation.
+        self.by_id: dict[str, Vault] = {}  # In the order added.
         self.index: VaultIndex | None = None
         self.searched = False  # Since the last hourly pass.
         self.sections: dict[tuple[tuple[Vault, int], ...], Section] = {}  # By their vaults, and how stale each is.
@@ -95,14 +95,14 @@ class Shelf:
         self._tasks: set[asyncio.Task[Any]] = set()
 
     def vault(self, source_id: str) -> Vault:
-        if source_id not in self.vaults:
+        if source_id not in self.by_id:
             raise no_such_vault()
-        return self.vaults[source_id]
+        return self.by_id[source_id]
 
     def entitled(self, agent: str) -> list[Vault]:
         """In the order added. A place that was added twice, for different agents, counts once."""
         found: dict[object, Vault] = {}
-        for vault in self.vaults.values():
+        for vault in self.by_id.values():
             if vault.source.reaches(agent):
                 found.setdefault(vault.source.pointer, vault)
         return list(found.values())
@@ -148,13 +148,13 @@ class Shelf:
     async def due(self) -> list[Vault]:
         """The vaults for the hourly pass: all but those that another replica's pass has just brought up to date."""
         if not self.store.database.shared:
-            return list(self.vaults.values())
+            return list(self.by_id.values())
         with suppress(HivedError):  # The fetches will meet the same failure, and show it.
             await self.catch_up(await self.store.read(lambda sql: accounts.vault_change(sql, self.org)))
         recently = self.clock() - HOUR * 9 // 10
         return [
             vault
-            for vault in self.vaults.values()
+            for vault in self.by_id.values()
             if not (vault.cached and vault.cached.fetch_time > recently and self.is_embedded(vault))
         ]
 
@@ -183,12 +183,12 @@ class Shelf:
 
     def unload_if(self, wanted: bool) -> None:
         """Lets go of the index, unless it is being built. The next search loads it from the store."""
-        if wanted and not any(is_running(vault.indexing) for vault in self.vaults.values()):
+        if wanted and not any(is_running(vault.indexing) for vault in self.by_id.values()):
             self.index = None
 
     def close(self) -> list[asyncio.Task[Any]]:
         """Returns the cancelled tasks."""
-        self.vaults, self.sections, self.index = {}, {}, None
+        self.by_id, self.sections, self.index = {}, {}, None
         return [task for task in self._tasks if task.cancel()]
 
     def _start(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
@@ -198,9 +198,9 @@ class Shelf:
         return task
 
     def _follow(self, listing: Listing) -> None:
-        gone, self.vaults = self.vaults, {}
+        gone, self.by_id = self.by_id, {}
         for source in listing.sources:
-            vault = self.vaults[source.id] = gone.pop(source.id, Vault(source))
+            vault = self.by_id[source.id] = gone.pop(source.id, Vault(source))
             cached = listing.copies.get(source.id)
             cached = cached if cached and self.access.upholds(cached.grants) else None
             if (cached and cached.digest) != (vault.cached and vault.cached.digest):
