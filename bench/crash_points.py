@@ -1,7 +1,7 @@
 """`hived`, made to die at a named point: `python -m bench.crash_points FOLDER MODEL serve ...`.
 
 It sends itself SIGKILL on reaching a point whose name is a file in FOLDER. MODEL is a number, and each gives the model
-other vectors. Snapshots, checkpoints and batches are small here, so that a short run passes through many.
+other vectors. Segments, checkpoints and batches are small here, so that a short run passes through many.
 """
 
 import os
@@ -18,8 +18,11 @@ POINTS = {
     "after-commit": ("hived.memories.writer:Writer._commit", "after"),
     "journal-flushed": ("hived.store.journal:Journal.acknowledge", "before"),
     "journal-taken-in": ("hived.store.journal:Journal.clear", "before"),
-    "snapshot-written-aside": ("numpy:savez", "after"),
-    "snapshot-deleted": ("hived.recall.loader:Loader.delete_snapshot", "after"),
+    "published": ("hived.indexing.indexer:Indexer._publish", "after"),
+    "index-file-written-aside": ("hived.index.files:_write", "after"),
+    "merge-built": ("hived.indexing.upkeep:Upkeep._build", "after"),
+    "manifest-saved": ("hived.index.files:save_manifest", "after"),
+    "purge-started": ("hived.index.files:delete_all_but", "after"),
     "compaction-table-rewritten": ("hived.store.postgres:_rewrite", "after"),
     "compaction-copied": ("hived.store.duckdb_connections:Connections.alone", "before"),
     "compaction-before-exchange": ("hived.store.duckdb_file:replace_durably", "before"),
@@ -31,7 +34,9 @@ POINTS = {
 POSTGRES_ONLY = {"compaction-table-rewritten"}
 DUCKDB_ONLY = {point for point in POINTS if point.startswith(("compaction", "journal"))} - POSTGRES_ONLY
 _SMALL = {
-    "hived.recall.working_sets:SNAPSHOT_ROWS": 1,
+    "hived.indexing.upkeep:QUIET_S": 0.05,
+    "hived.indexing.upkeep:_IN_MEMORY_ROWS": 20,
+    "hived.index.merging:BUSY_SEGMENTS": 4,
     "hived.maintenance.maintenance:_REEMBEDDED_AT_ONCE": 20,
     "hived.store.duckdb_connections:_CHECKPOINT_MIB": 1,
 }
@@ -81,14 +86,6 @@ def main() -> None:
 
     folder, model = Path(sys.argv.pop(1)), int(sys.argv.pop(1))
     _replace("hived.daemon.daemon:load_encoder", _other_model(model))
-    _replace(
-        "hived.daemon.owner:repeat",
-        lambda repeat: (
-            lambda job, every_s, *rest, **more: repeat(
-                job, every_s / 300 if job == "snapshot" else every_s, *rest, **more
-            )
-        ),
-    )
     for name, value in _SMALL.items():
         _replace(name, lambda _, value=value: value)  # type: ignore[misc]
     for point, (name, when) in POINTS.items():

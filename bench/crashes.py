@@ -200,6 +200,7 @@ class Trial:
 
     def _check_files(self, backups: Path) -> None:
         files = [path for path in self.data_dir.rglob("*") if path.is_file()]
+        _require(not any(path.stat().st_mode & 0o077 for path in files), "other users can read a file")
         files += self._postgres.files(self._store) if self._postgres else []
         _require(not _codes(map(_read, files)) & self.erased, "forgotten text outlived a compaction")
         for backup in backups.glob("*.backup"):

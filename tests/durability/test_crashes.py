@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from bench.crashes import ANY_TIME, Broken, Trial
+from bench.crashes import ANY_TIME, POSTGRES_DIES, Broken, Trial
 from bench.postgres import PostgresServer
 
 
@@ -38,7 +38,7 @@ def test_nothing_is_lost_or_revived_wherever_the_daemon_dies_and_a_loss_would_be
 def test_nothing_is_lost_or_revived_on_postgresql(tmp_path, postgres_programs):
     with closing(PostgresServer(postgres_programs)) as server:
         trial = Trial(tmp_path, rest_s=0.005, longest_s=0.4, postgres=server)
-        for point in (ANY_TIME, *trial.points, ANY_TIME):
+        for point in ("before-commit", "after-commit", "compaction-table-rewritten", POSTGRES_DIES, ANY_TIME):
             trial.crash(point)
         trial.check()
     assert all(agent.acknowledged and agent.forgotten for agent in trial.agents)

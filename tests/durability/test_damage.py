@@ -1,18 +1,22 @@
 """Damaged files: what is derived is made again, and the store itself is refused and left as it is."""
 
+import os
 import random
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 import structlog
 
+from bench.damage import contents
 from hived.domain.errors import StartupError
-from hived.recall.loader import Loader
+from hived.indexing.loader import Loader
 from hived.store.duckdb_file import DATABASE_FILE, DuckDbFile
 from hived.store.journal import Journal
+from tests.daemons import wait_until
 from tests.lifecycle.encoders import Quick
-from tests.lifecycle.support import fill, recalled
+from tests.lifecycle.support import fill, recalled, save_indexes
 
 WIKI, VPN = "The wiki moved to docs.internal.", "The VPN needs the hardware token."
 
@@ -21,57 +25,55 @@ def garbled(data, at):
     return data[:at] + bytes([data[at] ^ 0x5A]) + data[at + 1 :]
 
 
-def files(directory):
-    return {path.name: path.read_bytes() for path in directory.iterdir() if path.is_file() and path.name != "lock"}
-
-
 def searched(hive):
     return hive.recall("anything", explain=True).explanation.searched
 
 
-def test_a_sound_snapshot_spares_a_restart_the_rebuild(start, monkeypatch):
+def settled(served):
+    """The index's files, once it has merged and saved all that it means to."""
+    wait_until(lambda: all(upkeep._task.done() for upkeep in served.owner.indexer._upkeep.values()))
+    return {path: path.read_bytes() for path in save_indexes(served)}
+
+
+def test_a_sound_index_spares_a_restart_the_rebuild(start, monkeypatch):
     served = start()
     served.operator.client.remember(WIKI)
     served.stop()
-    monkeypatch.delattr(Loader, "from_store")
+    monkeypatch.delattr(Loader, "_rows")
     assert recalled(start().operator.client, "where is the wiki?") == [WIKI]
 
 
-def test_a_snapshot_that_is_damaged_stale_foreign_or_missing_changes_no_answer(start):
+def test_an_index_that_is_damaged_stale_foreign_or_missing_changes_no_answer(start, monkeypatch):
+    monkeypatch.setattr("hived.indexing.upkeep.QUIET_S", 0.01)
+    monkeypatch.setattr("hived.index.merging.GRAPH_ROWS", 20)
     served = start()
-    hive, sets = served.operator.client, served.owner.working_sets
-    org = served.run(served.owner.accounts.orgs())[0].id
-    path = served.data_dir / "snapshots" / f"{org}.snapshot"
-
-    def saved():
-        served.run(sets.drop(org))
-        searched(hive)
-        served.run(sets.save_snapshots())
-        return path.read_bytes()
-
+    hive, indexer = served.operator.client, served.owner.indexer
     fill(hive, 30)
     forgotten = hive.remember(VPN).memory
     hive.remember("The wiki is on the intranet.", key="wiki")
-    stale = saved()
+    stale = settled(served)
     hive.forget(forgotten.id)
     hive.remember(WIKI, key="wiki")
-    sound = saved()
+    sound = settled(served)
+    folder = next(iter(sound)).parent
     fill(served.new_org().client, 40)
-    served.run(sets.save_snapshots())
-    [foreign] = (other.read_bytes() for other in path.parent.iterdir() if other != path)
+    foreign = {folder / path.name: data for path, data in settled(served).items() if path.parent != folder}
+    assert {path.suffix for path in sound} == {"", ".segment", ".graph"}
 
-    def answers_with(snapshot):
-        served.run(sets.drop(org))
-        if snapshot is not None:
-            path.write_bytes(snapshot)
+    def answers_with(index):
+        served.run(indexer.drop(folder.name))
+        folder.mkdir()
+        for path, data in index.items():
+            if data is not None:
+                path.write_bytes(data)
         return recalled(hive, "where is the wiki?"), recalled(hive, "what does the VPN need?"), searched(hive)
 
-    rng = random.Random(0)
-    # The archive's directory is at its end, and no checksum covers it.
-    places = [*rng.sample(range(len(sound)), 25), *rng.sample(range(len(sound) - 1_500, len(sound)), 50)]
-    damaged = [b"", sound[:-1], sound[: len(sound) // 2], *(garbled(sound, at) for at in places)]
-    for snapshot in (None, stale, foreign, *damaged):
-        assert answers_with(snapshot) == ([WIKI], [], 31)
+    rng, damaged = random.Random(0), []
+    for path, data in sound.items():
+        flipped = [garbled(data, at) for at in rng.sample(range(len(data)), 8 if path.suffix else 40)]
+        damaged += [sound | {path: bad} for bad in (None, b"", data[:-1], data[: len(data) // 2], *flipped)]
+    for index in ({}, stale, foreign, *damaged):
+        assert answers_with(index) == ([WIKI], [], 31)
 
     hive.update_settings(medium_days=0)
     for _ in ("compacts", "drops the record of what was forgotten"):
@@ -80,6 +82,20 @@ def test_a_snapshot_that_is_damaged_stale_foreign_or_missing_changes_no_answer(s
     with structlog.testing.capture_logs() as logs:
         assert answers_with(stale) == ([WIKI], [], 31)
     assert [entry for entry in logs if "discarded" in entry["event"]]
+
+
+@pytest.mark.parametrize("damage", [Path.unlink, lambda path: os.truncate(path, 10)], ids=["deleted", "truncated"])
+def test_a_segment_that_is_damaged_while_it_is_served_is_rebuilt(start, monkeypatch, damage):
+    monkeypatch.setattr("hived.indexing.upkeep.QUIET_S", 0.01)
+    monkeypatch.setattr("hived.index.searchers._FILES_CHECKED_EVERY_S", 0)
+    served = start()
+    hive = served.operator.client
+    fill(hive, 30)
+    for call in (lambda: hive.remember(WIKI), lambda: hive.recall("anything")):
+        segments = [path for path in settled(served) if path.suffix == ".segment"]
+        damage(segments[0])
+        call()
+        assert (recalled(hive, "where is the wiki?"), searched(hive)) == ([WIKI], 31)
 
 
 class Another(Quick):
@@ -138,10 +154,10 @@ def test_a_damaged_store_is_refused_with_advice_and_left_untouched(start, stores
         DuckDbFile(directory / DATABASE_FILE).close()
     path = directory / f"{DATABASE_FILE}{suffix}"
     path.unlink() if (damaged := damage(path.read_bytes())) is None else path.write_bytes(damaged)
-    before = files(directory)
+    before = contents(directory)
     with pytest.raises(StartupError, match="hived restore"):
         start()
-    assert files(directory) == before
+    assert contents(directory) == before
 
 
 def test_a_commit_that_a_crash_cut_short_is_absent_and_the_rest_are_there(stores, tmp_path):
@@ -164,10 +180,10 @@ def test_a_newer_format_is_refused_and_left_untouched(start, tmp_path, monkeypat
     with monkeypatch.context() as newer:
         newer.setattr("hived.store.duckdb_file.FORMAT_VERSION", 999)
         DuckDbFile(directory / DATABASE_FILE).close()
-    before = files(directory)
+    before = contents(directory)
     with pytest.raises(StartupError, match=r"format 999.*Upgrade"):
         start()
-    assert files(directory) == before
+    assert contents(directory) == before
 
 
 def test_a_second_daemon_on_the_same_directory_or_port_is_refused(start, start_process, tmp_path):
