@@ -97,6 +97,7 @@ PASTED = {
     f"https://app.notion.com/p/Runbook-{PAGE}": ("notion", PAGE_ID),
     f"https://docs.google.com/document/u/1/d/{FILE}/edit?usp=sharing": ("gdrive", FILE),
     f"https://drive.google.com/drive/u/0/folders/{FILE}": ("gdrive", FILE),
+    f"https://drive.google.com/file/d/{FILE}/view?resourcekey=0-aB3dE5fG7hI9&token=1": ("gdrive", FILE),
     f"drive.google.com/open?id={FILE}": ("gdrive", FILE),
     "https://docs.google.com/document/d/e/2PAC/pub": ("https", "https://docs.google.com/document/d/e/2PAC/pub"),
     "https://ops.s3-website-us-east-1.amazonaws.com/a": ("https", "https://ops.s3-website-us-east-1.amazonaws.com/a"),

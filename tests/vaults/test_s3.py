@@ -76,8 +76,10 @@ async def test_one_object_is_fetched_again_only_when_it_changes_and_withdrawn_wh
     )
     s3.call("PUT", "ops/one/README", "second")
     assert texts(await read(s3, "ops/one/README", after=first)) == {"": "second"}
+    s3.call("PUT", "ops/two/a.md", "A")
+    assert texts(await read(s3, "ops/two")) == {"a.md": "A"}
     s3.call("DELETE", "ops/one/README")
-    for reference, message in [("ops/one/README", "no such object.*slash"), ("ops/one/", "no readable notes")]:
+    for reference, message in [("ops/one/README", "no such object"), ("ops/one/", "no readable notes")]:
         with pytest.raises(Withdrawn, match=message):
             await read(s3, reference, after=first)
 

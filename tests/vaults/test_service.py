@@ -195,7 +195,7 @@ def test_rest_and_the_command_line(team, site, notes):
         command = [sys.executable, "-m", "hived", *arguments]
         return subprocess.run(command, env=team.env, capture_output=True, text=True, check=True).stdout
 
-    hived("vault", "add", "folder", str(notes), "--agent", "db-01")
+    hived("vault", "add", str(notes), "--agent", "db-01")
     shown = hived("context", "when are backups taken?", "--agent", "db-01", "--vault-budget", "100")
     assert "[vault: notes > db.md > Backups]\n> Dumps run nightly at two." in shown
     context = team.http("POST", "/v1/context", json={"q": "when are backups taken?"}).json()

@@ -84,7 +84,12 @@ async def _convert(converter: Callable[[T, int], str], data: T) -> str:
     try:
         async with slots:
             return await child.run(
-                converter, data, MAX_FILE_CHARACTERS + 1, seconds=CONVERSION_SECONDS, memory_bytes=CONVERSION_BYTES
+                converter,
+                data,
+                MAX_FILE_CHARACTERS + 1,
+                seconds=CONVERSION_SECONDS,
+                memory_bytes=CONVERSION_BYTES,
+                niceness=5,
             )
     except child.ChildFailed:
         raise Unreadable(TOO_COMPLEX) from None

@@ -18,7 +18,7 @@ from hived.vaults.sources.kind import ApiKind
 from hived.vaults.sources.notes import Note
 from hived.vaults.sources.replies import Reply
 from hived.vaults.sources.session import Request, Session
-from hived.vaults.sources.urls import parse_url, server_url
+from hived.vaults.sources.urls import parse_link, server_url
 
 File = Mapping[str, Any]
 
@@ -39,10 +39,11 @@ class GoogleDrive(ApiKind):
     hosted = f"https://{DRIVE_HOST}"
     # An address with /d/e/ is of a document published as a web page.
     pasted = re.compile(r"(https://)?(docs|drive)\.google\.com/(?!.*/d/e/)")
+    timeout_s = 600  # Listing takes a request for each subfolder.
 
     def locate(self, reference: str, base_url: str, access: Access) -> Pointer:
         if "/" in reference:
-            url = parse_url(reference if "://" in reference else f"https://{reference}", "reference")
+            url = parse_link(reference)
             reference = in_path[1] if (in_path := _ID_IN_PATH.search(url.path)) else url.params.get("id", "")
         if not _ID.fullmatch(reference):
             raise InvalidArgument("reference: expected the id of a document or a folder, or its address from Drive.")

@@ -27,7 +27,8 @@ MAX_LISTED = 100_000
 _READER_VERSION = "1"
 _MAX_WARNINGS = 20
 _TEXTS_AT_ONCE = 8
-_SHARE_OF_TIME = 0.9
+# After this long, what has been read is stored and served, and another fetch carries on.
+_READING_S = 54.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,7 +86,7 @@ async def read_folder(
 ) -> Copy:
     reading = await formats.off_loop(lambda: _Reading(notes, previous, warnings))
     with suppress(TimeoutError):
-        async with asyncio.timeout(session.seconds_left * _SHARE_OF_TIME):
+        async with asyncio.timeout(min(_READING_S, session.seconds_left * 0.9)):
             await reading.read_changed()
     return await formats.off_loop(lambda: reading.copy(frozenset(session.grants)))
 

@@ -18,7 +18,7 @@ from hived.vaults.sources.kind import ApiKind
 from hived.vaults.sources.notion_markdown import Block
 from hived.vaults.sources.session import Request, Session
 from hived.vaults.sources.text import clean
-from hived.vaults.sources.urls import parse_url, server_url
+from hived.vaults.sources.urls import parse_link, server_url
 
 API_VERSION = "2025-09-03"
 # At Notion's three requests a second, these take a quarter of an hour.
@@ -42,7 +42,7 @@ class Notion(ApiKind):
 
     def locate(self, reference: str, base_url: str, access: Access) -> Pointer:
         if "/" in reference:
-            url = parse_url(reference if "://" in reference else f"https://{reference}", "reference")
+            url = parse_link(reference)
             reference = url.params.get("p", url.path)  # p names a page that is open beside its database.
         if not (match := _ID_AT_END.search(reference)):
             raise InvalidArgument("reference: expected a page's id, or its link from Notion's Share menu.")

@@ -29,7 +29,7 @@ _REGION = re.compile(r"[\w-]{1,40}", re.ASCII)
 _BAD_KEY = "The server does not accept the key in HIVED_VAULT_S3_KEYS. The operator must replace it."
 _ERRORS: Mapping[str, tuple[type[FetchFailed], str]] = {
     "NoSuchBucket": (Withdrawn, "There is no such bucket."),
-    "NoSuchKey": (Withdrawn, "There is no such object. To read a prefix like a folder, end it with a slash."),
+    "NoSuchKey": (Withdrawn, "There is no such object, and no notes under that prefix."),
     "InvalidAccessKeyId": (Withdrawn, _BAD_KEY),
     "SignatureDoesNotMatch": (Withdrawn, _BAD_KEY),
     "InvalidToken": (Withdrawn, _BAD_KEY),
@@ -67,7 +67,12 @@ class S3(ApiKind):
         bucket = _Bucket(session, self.site(pointer), name)
         if not key or key.endswith("/"):
             return await notes.read_folder(await bucket.notes(key), session, previous)
-        return await notes.read_file(await bucket.note(key), session, previous)
+        etag, is_empty = await bucket.head(key)
+        # People leave the slash off a prefix, and some servers then show it as an empty object.
+        if is_empty and (found := await bucket.notes_if_allowed(f"{key}/")):
+            return await notes.read_folder(found, session, previous)
+        note = Note("", etag, format_of(key), 0, partial(bucket.read, key, by_media_type=True))
+        return await notes.read_file(note, session, previous)
 
 
 def _from_url(url: httpx2.URL, site: str) -> tuple[str, str]:
@@ -94,11 +99,18 @@ class _Bucket:
             if self._key.session_token:
                 session.hide(self._key.session_token)
 
-    async def note(self, key: str) -> Note:
-        # A failure is left to the GET, since a reply to HEAD has no body that explains it.
-        head = await self._call("HEAD", key)
-        etag = head.headers.get("etag", "") if head.status == httpx2.codes.OK else ""
-        return Note("", etag, format_of(key), 0, partial(self._read, key, by_media_type=True))
+    async def head(self, key: str) -> tuple[str, bool]:
+        """An object's ETag, and whether it is missing or empty. Failures are left to the GET, whose body says why."""
+        reply = await self._call("HEAD", key)
+        if reply.status != httpx2.codes.OK:
+            return "", reply.status == httpx2.codes.NOT_FOUND
+        return reply.headers.get("etag", ""), reply.headers.get("content-length") == "0"
+
+    async def notes_if_allowed(self, prefix: str) -> list[Note]:
+        try:
+            return await self.notes(prefix)
+        except Withdrawn:
+            return []
 
     async def notes(self, prefix: str) -> list[Note]:
         found: list[Note] = []
@@ -123,11 +135,11 @@ class _Bucket:
             key = unquote_plus(entry.findtext("{*}Key", "")) if encoded else entry.findtext("{*}Key", "")
             path, size = key.removeprefix(prefix), int(entry.findtext("{*}Size", "0"))
             if size and notes.is_note(path) and not any(map(notes.is_hidden, path.split("/"))):
-                read = partial(self._read, key)
+                read = partial(self.read, key)
                 found.append(Note(notes.shown(path), entry.findtext("{*}ETag", ""), format_of(key), size, read))
         return found
 
-    async def _read(self, key: str, *, by_media_type: bool = False) -> Content:
+    async def read(self, key: str, *, by_media_type: bool = False) -> Content:
         reply = self._checked(await self._call("GET", key))
         return file_in(reply, key) if by_media_type else Content(reply.body, format_of(key), reply.encoding)
 

@@ -46,3 +46,11 @@ def server_url(base_url: str, hosted: str = "") -> str:
     """A caller's `base_url` as it is stored. Empty for the hosted service."""
     site = base_url and str(parse_url(base_url, "base_url").copy_with(query=None)).rstrip("/")
     return "" if site == hosted else site
+
+
+def parse_link(text: str) -> httpx2.URL:
+    """For a link of which only an id is kept. The rest is not checked, since a page's title can look like a secret."""
+    try:
+        return httpx2.URL(text if "://" in text else f"https://{text}")
+    except httpx2.InvalidURL:
+        raise InvalidArgument("reference: expected an id, or a link that starts with https://.") from None
