@@ -104,7 +104,7 @@ class AdminService:
             reasons=reasons,
             sample=map(replies.memory, sample),
             erased=erased,
-            preview_token=token,
+            preview_token=token or None,
         )
 
     async def clear_cache(self, caller: Key, _: pb.ClearCacheRequest) -> pb.ClearCacheResponse:

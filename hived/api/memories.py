@@ -54,10 +54,8 @@ class MemoryService:
         return await _page(found, "-".join(map(str, position)))
 
     async def import_(self, caller: Key, request: pb.ImportRequest) -> pb.ImportResponse:
-        check, request_id = (
-            partial(requests.imported, now=self._clock(), caller=caller),
-            _request_id(caller, request.request_id),
-        )
+        check = partial(requests.imported, now=self._clock(), caller=caller)
+        request_id = _request_id(caller, request.request_id)
         drafts = await requests.checked("memories", request.memories, rules.MAX_BATCH, check)
         imported = await self._memories.adopt(caller.org, drafts, request_id, dry_run=request.dry_run)
         masked = sum(bool(new.masked) for new in drafts)

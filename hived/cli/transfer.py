@@ -90,9 +90,9 @@ def import_file(
 ) -> None:
     """Load memories from a file.
 
-    FILE, or - for standard input, is JSON Lines or JSON (also mem0's), CSV, Markdown (a memory a bullet) or text
-    (a memory a line), and may be gzipped. All of it is checked before any is stored. --kind, --agent and the like
-    apply where the file gives none.
+    FILE, or - for standard input, is JSON Lines or JSON (also mem0's, and MCP's knowledge graph), CSV, Markdown (a
+    memory a bullet, paragraph or code block) or text (a memory a line), and may be gzipped. All of it is checked
+    before any is stored. --kind, --user and the like apply where the file gives none.
     """
     reader = RecordReader(TimeReader(date_order, timezone), given(defaults), extra)
     read_records = READERS[format or format_of(file, READERS)]

@@ -170,12 +170,6 @@ class Memories:
             moved += await self._writer.write(caller.org, partial(move, ids))
         return moved
 
-    async def listing(self, org: str, wanted: Filter, state: str, after: int | None, size: int) -> memories.Page:
-        return await self.reader.listing(Key("", org, "owner", "", False, 0), wanted, state, after, size)
-
-    async def erase(self, org: str, where: tuple[str, list[Any]]) -> int:
-        return await self.forgetter.forget(Key("", org, "owner", "", False, 0), where[1][0])
-
 
 def _answer(ledger: Ledger, memory_id: str, caller: Key | None) -> Memory:
     """By the time of a retry, the memory may have been given to another user."""

@@ -8,10 +8,11 @@ from hived.domain.errors import Unavailable
 from hived.domain.memory import Filter, Memory
 from hived.memories.versions import no_such_memory
 from hived.store import accounts, exports, memories
+from hived.store.census import Census, census
 from hived.store.conditions import matching
 from hived.store.database import Sql
 from hived.store.exports import Moment
-from hived.store.memories import Census, Page
+from hived.store.memories import Page
 from hived.store.transactions import Store
 
 # Where an export goes on from: its moment's two numbers, and the last position that it gave. Empty at either end.
@@ -58,7 +59,7 @@ class Reader:
 
     async def census(self, caller: Key) -> Census:
         where, now = matching(_seen_by(caller, Filter())), self._clock()
-        return await self._store.read(lambda sql: memories.census(sql, caller.org, where, now))
+        return await self._store.read(lambda sql: census(sql, caller.org, where, now))
 
     def _get(self, sql: Sql, caller: Key, memory_id: str) -> Memory:
         memory = memories.get(sql, caller.org, memory_id, self._clock())

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import orjson
 
@@ -121,10 +121,6 @@ def _cut(rows: list[Row], size: int, column: str) -> Page:
     return found, None
 
 
-def having(column: str, value: str) -> Where:
-    return f"{column} = ?", [value]
-
-
 def count(sql: Sql, org: str, where: Where) -> int:
     return int(sql.rows(f"SELECT count(*) FROM memories WHERE org = ? AND {where[0]}", org, *where[1])[0][0])
 
@@ -233,25 +229,3 @@ def checksum(sql: Sql, org: str, now: int) -> int:
     return int(
         sql.rows(f"SELECT coalesce(sum({term}), 0) FROM memories WHERE org = ? AND {RECALLABLE}", org, now)[0][0]
     )
-
-
-class Census(NamedTuple):
-    """Memories by state, and current ones by kind, agent and user. Each holds its 1,000 largest counts."""
-
-    states: dict[str, int]
-    kinds: dict[str, int]
-    agents: dict[str, int]
-    users: dict[str, int]
-    user_count: int
-
-
-def census(sql: Sql, org: str, where: Where, now: int) -> Census:
-    among, values = f"FROM memories WHERE org = ? AND {where[0]}", (org, *where[1], now)
-
-    def tally(column: str, condition: str) -> dict[str, int]:
-        query = f"SELECT {column}, count(*) {among} AND {condition} AND {column} <> '' GROUP BY 1 ORDER BY 2 DESC, 1"
-        return dict(sql.rows(f"{query} LIMIT 1000", *values))
-
-    [(users,)] = sql.rows(f"SELECT count(DISTINCT end_user) {among} AND {RECALLABLE} AND end_user <> ''", *values)
-    states = tally("state", "(state = 'pruned' OR expire_time > ?)")
-    return Census(states, tally("kind", RECALLABLE), tally("agent", RECALLABLE), tally("end_user", RECALLABLE), users)

@@ -72,17 +72,20 @@ def lapsed(sql: Sql, org: str, each: Pass) -> list[int]:
 
     A memory takes its history with it. A superseded version goes alone: those before it may have no expiry.
     """
-    within = unchanged_since(each.change)
-    expired: Where = ("expire_time <= ?", [each.time - EXPIRED_KEPT_FOR])
-    standing = [all_of(("state <> 'superseded'", []), expired)]
+    unchanged, long_ago = unchanged_since(each.change), each.time - EXPIRED_KEPT_FOR
+    serials = memories.serials_of(sql, org, all_of(("expire_time <= ?", [long_ago]), unchanged))
+    if serials:
+        # A write whose expiry was long past, perhaps by mistake, must not take what it has only just replaced.
+        within = all_of(("(expire_time <= ? OR update_time <= ?)", [long_ago] * 2), unchanged)
+        standing: Where = ("state <> 'superseded' AND expire_time <= ?", [long_ago])
+        serials += memories.with_predecessors(sql, org, standing, within)
     if days := each.rules.archive_days:
-        standing.append(
-            ("state = 'pruned' AND expire_time > ? AND prune_time <= ?", [each.time, each.time - days * DAY])
+        archived: Where = (
+            "state = 'pruned' AND expire_time > ? AND prune_time <= ?",
+            [each.time, each.time - days * DAY],
         )
-    serials = memories.serials_of(sql, org, all_of(expired, within))
-    return sorted(
-        {*serials, *(one for where in standing for one in memories.with_predecessors(sql, org, where, within))}
-    )
+        serials += memories.with_predecessors(sql, org, archived, unchanged)
+    return sorted(set(serials))
 
 
 def mark_used(sql: Sql, org: str, serials: list[int], time: int) -> None:

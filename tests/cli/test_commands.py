@@ -61,7 +61,7 @@ def test_forget_removes_no_more_than_was_meant(hived):
     hived("forget", "--agent", "", "--kind", "learning", code=2)
     hived("forget", first, "0b9f4c1e-7c1d-4f5e-9d55-0d6f0c1b2a33", code=3)
     hived("forget", first, "--dry-run")
-    assert hived.json("forget", "--agent", "b", "--dry-run") == {"forgotten": 1}
+    assert hived.json("forget", "--agent", "b", "--dry-run")["forgotten"] == 1
     assert hived.contents() == ["c", "b", "a"]
     hived("forget", "--agent", "b")
     hived("forget", first)

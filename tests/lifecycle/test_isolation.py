@@ -105,7 +105,7 @@ class World:
     def check(self, reply, user, name, request):
         others = [memory for memory in self.stored if memory.user not in ("", user)]
         # An import keeps whatever ids it is given as a link, and the caller knew those.
-        given = {memory.superseded_by for memory in self.stored if memory.user == user}
+        given = {link for m in self.stored if m.user == user for link in (m.superseded_by, m.history_id)}
         secrets = {WORDS[memory.user] for memory in others} | {memory.id for memory in others} - given
         assert not [secret for secret in secrets if secret in str(reply)], (name, request)
 

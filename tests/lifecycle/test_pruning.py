@@ -178,6 +178,13 @@ def test_a_write_that_has_expired_already_says_so(hive):
     assert [(memory.state, memory.prune_reason) for memory in replies] == [("pruned", "expired")] * 2
 
 
+def test_an_expiry_that_is_long_past_does_not_erase_what_the_write_replaced(hive):
+    hive.remember("good", key="k")
+    hive.remember("mistyped", key="k", expire_time=datetime(2001, 1, 1, tzinfo=UTC))
+    assert hive.prune().erased == 1
+    assert contents(hive.list(state="superseded")) == ["good"]
+
+
 def test_restoring_never_makes_two_current_versions(hive, clock):
     pruned = hive.remember("v1", key="k", ttl=60).memory
     clock.advance(seconds=61)

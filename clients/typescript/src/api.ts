@@ -181,7 +181,7 @@ export interface ForgetResponse {
   /** Memories, counting each version. */
   forgotten: number;
   /** Only from a dry run. Send it with the real call, to remove no more than was counted. */
-  previewToken: string;
+  previewToken?: string;
 }
 
 /** What an import did. */
@@ -341,7 +341,7 @@ export interface PruneResponse {
   /** The first 20 of them. */
   sample: Memory[];
   /** Only from a dry run. Send it with the real call, to prune no more than was counted. */
-  previewToken: string;
+  previewToken?: string;
   /** Versions erased for good: 30 days after their expiry, or archive_days after they were pruned. */
   erased: number;
 }
@@ -1046,7 +1046,7 @@ export interface IngestSessionRequest {
   agent?: string | undefined;
   /** The project or job that it belongs to. */
   sourceRef?: string | undefined;
-  /** OpenAI chat messages, Anthropic messages, or plain messages with commands in code fences. Up to 20 MB. */
+  /** Chat messages, a framework's saved messages, or the lines of a coding agent's log. Up to 20 MB. */
   messages?: readonly object[] | undefined;
   /** Shows what would be stored, and stores nothing. */
   dryRun?: boolean | undefined;
