@@ -8,16 +8,17 @@ import socket
 import sys
 import time
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from hived.cli.connection import LocalDaemon, Target
+from hived.cli.connection import Target
 from hived.cli.output import counted, json_option, show, size
 from hived.cli.serve import SettingsCommand, load_settings
 from hived.domain.errors import HivedError
+from hived.local_daemon import LocalDaemon
 from hived.locations import OWNER_KEY_FILE
 from hived_client import HivedError as CallError
 
@@ -31,15 +32,32 @@ _LOW_DISK_BYTES = 1_000_000_000
 
 
 @click.command(cls=SettingsCommand)
+@click.option(
+    "--gpu", is_flag=True, help="Instead, check and time every GPU graph, and then recalls, in about a minute."
+)
 @json_option
-def doctor(**flags: Any) -> None:
-    """Check the model, device, driver, disk, store and ports.
+def doctor(gpu: bool, **flags: Any) -> None:
+    """Check the model, device, driver, disk, store, ports and hooks.
 
     Takes the flags and variables of `hived serve`, downloads the model if need be, and exits with 1 if a check fails.
     """
     settings = load_settings(flags)
-    local = LocalDaemon.read(settings.data_dir) if os.access(settings.data_dir, os.X_OK) else None
-    serving = local is not None and local.is_running()
+    if gpu:
+        from hived.cli.doctor_gpu import gpu_report
+
+        findings = gpu_report(settings.model_copy(update={"model": _model_name(settings)}))
+    else:
+        findings = ((name, *_run(check)) for name, check in _checks(settings).items())
+    results = [{"name": name, "result": result, "detail": detail} for name, result, detail in findings]
+    width = max(len(each["name"]) for each in results)
+    lines = (f"{each['result']:<4}  {each['name']:<{width}}  {each['detail']}" for each in results)
+    show({"checks": results}, "\n".join(lines))
+    sys.exit(any(each["result"] == "fail" for each in results))
+
+
+def _checks(settings: Settings) -> dict[str, Callable[[], Finding]]:
+    from hived.hooks.health import hook_checks
+
     checks: dict[str, Callable[[], Finding]] = {
         "driver": lambda: _driver(settings),
         "model": lambda: _model(settings),
@@ -48,21 +66,43 @@ def doctor(**flags: Any) -> None:
     }
     if store := settings.store:
         checks["store"] = lambda: _store(store.get_secret_value())
-    if serving:
+    if _is_served(settings):
         checks["daemon"] = lambda: _daemon(settings)
     else:
         checks |= {"grpc port": lambda: _port(settings.grpc), "http port": lambda: _port(settings.http)}
-    results = [{"name": name, **_run(check)} for name, check in checks.items()]
-    show({"checks": results}, "\n".join("{result:<4}  {name:<9}  {detail}".format(**each) for each in results))
-    sys.exit(any(each["result"] == "fail" for each in results))
+    return checks | hook_checks()
 
 
-def _run(check: Callable[[], Finding]) -> dict[str, str]:
+def _run(check: Callable[[], Finding]) -> Finding:
     try:
-        result, detail = check()
+        return check()
     except (HivedError, CallError, OSError) as error:
-        result, detail = "fail", str(error)
-    return {"result": result, "detail": detail}
+        return "fail", str(error)
+
+
+def _is_served(settings: Settings) -> bool:
+    local = LocalDaemon.read(settings.data_dir) if os.access(settings.data_dir, os.X_OK) else None
+    return local is not None and local.is_running()
+
+
+def _model_name(settings: Settings) -> str:
+    """The model that `hived serve` would load, which without --model is the store's own."""
+    from hived.store import vectors
+    from hived.store.duckdb_file import DATABASE_FILE, peek_fact
+
+    stores_model = ""
+    with suppress(HivedError, CallError, OSError):  # The checks of the store and the daemon report these.
+        if _is_served(settings):
+            with Target(data_dir=settings.data_dir).connect(timeout=5) as hive:
+                stores_model = hive.get_status().model
+        elif settings.store:
+            from hived.store.postgres import Postgres
+
+            with closing(Postgres(settings.store.get_secret_value())) as database, database.reading() as sql:
+                stores_model = vectors.model_name(sql)
+        else:
+            stores_model = peek_fact(settings.data_dir / DATABASE_FILE, "model")
+    return settings.model_for(stores_model)
 
 
 def _driver(settings: Settings) -> Finding:
@@ -82,7 +122,7 @@ def _model(settings: Settings) -> Finding:
     from hived.embedding.encoder import load_encoder
 
     logs.configure("warning")
-    encoder = load_encoder(settings.model, settings.device, settings.graph_dir)
+    encoder = load_encoder(_model_name(settings), settings.device, settings.graph_dir)
     start = time.perf_counter()
     encoder.encode(["Why does the deploy job time out after the cache step?"], "question")
     elapsed_ms = 1000 * (time.perf_counter() - start)

@@ -11,7 +11,7 @@ def is_tuned(config: Config) -> bool:
     """Whether hived can write its own graph for the model."""
     if config.get("model_type") == "modernbert":
         scalings = [config.get("rope_scaling") or {}, *(config.get("rope_parameters") or {}).values()]
-        is_plain = all(isinstance(each, dict) and each.get("rope_type", "default") == "default" for each in scalings)
+        is_plain = all(isinstance(each, dict) and _rope_type(each) == "default" for each in scalings)
         return is_plain and config.get("hidden_activation", "gelu") in ("gelu", "silu")
     plain = {"hidden_act": "gelu", "position_embedding_type": "absolute", "is_decoder": False}
     is_plain = all(config.get(key, value) == value for key, value in plain.items())
@@ -36,3 +36,7 @@ def rotary_layers(config: Config) -> list[tuple[float, int | None]]:
     thetas |= {kind: each["rope_theta"] for kind, each in (config.get("rope_parameters") or {}).items()}
     reach = config.get("local_attention", 128) // 2
     return [(float(thetas[kind]), reach if kind == "sliding_attention" else None) for kind in kinds]
+
+
+def _rope_type(parameters: Config) -> str:
+    return str(parameters.get("rope_type") or parameters.get("type") or "default")

@@ -12,6 +12,7 @@ from hived.embedding.layout import CAPTURED_SHAPES
 from hived.embedding.runtime import Device, Runner, Tokens, Vectors, unit
 
 REFERENCE_FILE = "reference.npy"
+SAME_VECTOR = 0.999  # The least cosine between two runs of one graph on one text.
 
 
 class Check(NamedTuple):
@@ -20,6 +21,19 @@ class Check(NamedTuple):
 
     def vectors(self, run: Runner) -> Vectors:
         return unit(np.concatenate([run(batch) for batch in self.batches]))
+
+
+class Outcome(NamedTuple):
+    name: str
+    cosine: float
+    needed: float
+
+    @property
+    def passed(self) -> bool:
+        return self.cosine >= self.needed
+
+    def __str__(self) -> str:
+        return f"{self.name}: cosine {self.cosine:.4f}" + ("" if self.passed else f", below {self.needed}")
 
 
 def for_device(checkpoint: Checkpoint, device: Device) -> list[Check]:
@@ -41,13 +55,15 @@ def reference(checks: Sequence[Check], fp32: Runner) -> Vectors:
     return np.concatenate([check.vectors(fp32) for check in checks])
 
 
-def compare(checks: Sequence[Check], run: Runner, expected: Vectors) -> Iterator[tuple[str, Vectors, float]]:
-    """Yield each check's name, its vectors, and their mean cosine to those that `reference` gave."""
-    start = 0
+def compare(checks: Sequence[Check], run: Runner, expected: Vectors, min_cosine: float) -> Iterator[Outcome]:
+    """Yield each check's mean cosine to the vectors that `reference` gave, and then how much a batch changes a text."""
+    found: list[Vectors] = []
     for check in checks:
-        vectors = check.vectors(run)
-        yield check.name, vectors, float(np.vecdot(vectors, expected[start : start + len(vectors)]).mean())
-        start += len(vectors)
+        start = sum(map(len, found))
+        found.append(vectors := check.vectors(run))
+        cosine = np.vecdot(vectors, expected[start : start + len(vectors)]).mean()
+        yield Outcome(f"{check.name}, against fp32", float(cosine), min_cosine)
+    yield Outcome("texts alone, against a batch", float(np.vecdot(found[0], found[1]).min()), SAME_VECTOR)
 
 
 def _cut(checkpoint: Checkpoint, lengths: Sequence[int]) -> Tokens:

@@ -21,8 +21,6 @@ from hived.embedding.runtime import Vectors, export_runner, unit
 
 log = structlog.get_logger()
 
-_SAME_VECTOR = 0.999  # The least cosine between two runs of one graph on one text.
-
 
 class Encoder:
     def __init__(self, choice: Choice, threads: int | None = None) -> None:
@@ -54,32 +52,21 @@ class Encoder:
             vector = self.encode([probes.LIVENESS], "question")[0]
         except Exception as error:  # noqa: BLE001 - ONNX Runtime's errors share no narrower base.
             return str(error) or type(error).__name__
-        return None if vector @ self._probe_vector >= _SAME_VECTOR else "it no longer gives the vector that it gave"
+        return (
+            None if vector @ self._probe_vector >= checks.SAME_VECTOR else "it no longer gives the vector that it gave"
+        )
 
-    def check(self) -> Iterator[tuple[str, float]]:
-        """Yield each check's name and mean cosine to fp32, and raise at the first that fails."""
-        checkpoint, plan = self.choice.checkpoint, self.choice.plan
+    def check(self) -> Iterator[checks.Outcome]:
+        """Run the start-up checks, one at a time."""
+        checkpoint, plan, run = self.choice.checkpoint, self.choice.plan, self._runners.passages
         if plan.variant:
-            suite, expected = (
-                checks.for_device(checkpoint, plan.device),
-                np.load(self.choice.folder / checks.REFERENCE_FILE),
-            )
+            suite = checks.for_device(checkpoint, plan.device)
+            expected = np.load(self.choice.folder / checks.REFERENCE_FILE)
         else:
             suite = checks.for_device(checkpoint, "cpu")  # An export has no captured shapes.
-            on_cpu = (
-                self._runners.passages
-                if plan.device == "cpu"
-                else export_runner(checkpoint.weights, "cpu", checkpoint.pooling)
-            )
+            on_cpu = run if plan.device == "cpu" else export_runner(checkpoint.weights, "cpu", checkpoint.pooling)
             expected = checks.reference(suite, on_cpu)
-        results = []
-        for name, vectors, cosine in checks.compare(suite, self._runners.passages, expected):
-            if cosine < plan.min_cosine:
-                raise StartupError(f"for {name}, its mean cosine to fp32 is {cosine:.4f}, below {plan.min_cosine}")
-            results.append(vectors)
-            yield name, cosine
-        if np.vecdot(results[0], results[1]).min() < _SAME_VECTOR:
-            raise StartupError("its vectors depend on the rest of the batch")
+        return checks.compare(suite, run, expected, plan.min_cosine)
 
 
 def build_encoder(checkpoint: Checkpoint, plan: Plan, cache_dir: Path, threads: int | None = None) -> Encoder:
@@ -99,7 +86,8 @@ def load_encoder(
     for plan in (plan for plan in PLANS if plan.device in devices and plan.suits(checkpoint)):
         try:
             encoder = build_encoder(checkpoint, plan, cache_dir, threads)
-            list(encoder.check())
+            if failed := [outcome for outcome in encoder.check() if not outcome.passed]:
+                raise StartupError(str(failed[0]))
         except OSError as error:
             raise StartupError(
                 f"Cannot keep the embedding graph in {cache_dir} ({error}). Make it writable."

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import onnxruntime
 
+RUNTIME_VERSION: str = onnxruntime.__version__
 _CUDA_MAJOR = 13
 _LIBRARIES = ("libcudart.so.13", "libcublasLt.so.13", "libcublas.so.13", "libcurand.so.10")  # ONNX Runtime links these.
 _OLDEST_CARD = (7, 5)  # CUDA 13 cannot compile for an older one.
@@ -41,7 +42,7 @@ def find_gpu() -> Card | NoGpu:
     if status := driver.cuInit(0):
         remedy = "Check that `nvidia-smi` lists the card, and that CUDA_VISIBLE_DEVICES does not hide it"
         return NoGpu(f"the NVIDIA driver found no usable GPU (CUDA error {status})", remedy, status != _NO_DEVICE)
-    card, release = _first_card(driver), ".".join(onnxruntime.__version__.split(".")[:2])
+    card, release = _first_card(driver), ".".join(RUNTIME_VERSION.split(".")[:2])
     if card.capability < _OLDEST_CARD:
         return NoGpu(f"the {card} is too old for CUDA {_CUDA_MAJOR}", "Use a T4, an RTX 20 or a later card")
     if card.capability[0] in _CARDS_LEFT_OUT.get(release, ()):

@@ -12,7 +12,6 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
-from hived.cpus import cores as cores  # Until its last importers take it from there.
 from hived.domain.errors import StartupError
 
 Device = Literal["cpu", "cuda"]

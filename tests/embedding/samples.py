@@ -11,6 +11,7 @@ MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 MINILM_EXPORT = "Xenova/all-MiniLM-L6-v2"
 E5 = "intfloat/e5-small-v2"
 ROBERTA = "ibm-granite/granite-embedding-30m-english"
+XLM_R = "ibm-granite/granite-embedding-107m-multilingual"
 MODERNBERT = "ibm-granite/granite-embedding-97m-multilingual-r2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 

@@ -31,6 +31,10 @@ CUDA_OPERATORS = {
 }
 
 
+def failures(outcomes):
+    return [str(outcome) for outcome in outcomes if not outcome.passed]
+
+
 @pytest.fixture(scope="module", params=[MINILM, MODERNBERT])
 def model(request):
     """The first two layers, which for ModernBERT are a global one and a local one."""
@@ -53,14 +57,14 @@ def test_the_packed_graph_passes_the_schema_checks_and_matches_fp32_in_every_sha
     with pytest.raises(Exception, match=r"NOT_IMPLEMENTED.*PackedMultiHeadAttention"):
         open_session(graph.SerializeToString(), "cpu")
     run = cuda.PackedRunner(packed_session(graph), model.checkpoint.pooling, 384, capture=True, memory="cpu")
-    assert min(cosine for *_, cosine in checks.compare(suite[0], run, suite[1])) > 0.9999
+    assert failures(checks.compare(suite[0], run, suite[1], 0.9999)) == []
 
 
 def test_the_padded_graph_matches_fp32(model, suite):
     graph = write_onnx(model, PaddedWriter(model.checkpoint))
     assert {node.op_type for node in graph.graph.node} <= CUDA_OPERATORS
     run = cuda.padded_runner(open_session(graph.SerializeToString(), "cpu"), model.checkpoint.pooling)
-    assert min(cosine for *_, cosine in checks.compare(suite[0][:2], run, suite[1])) > 0.9999
+    assert failures(checks.compare(suite[0][:2], run, suite[1], 0.9999)) == []
 
 
 def test_the_start_up_checks_fill_every_captured_shape_and_overflow_the_last(checkpoint):
@@ -68,6 +72,17 @@ def test_the_start_up_checks_fill_every_captured_shape_and_overflow_the_last(che
     filled = {(len(batch) + 1, sum(map(len, batch)) + 1): layout.captured_shape(batch) for batch in batches}
     assert all(filled[shape] == shape for shape in layout.CAPTURED_SHAPES)
     assert None in filled.values()
+
+
+def test_a_fault_in_one_shape_fails_that_shapes_checks_alone(checkpoint, minilm):
+    sound, suite = minilm._runners.passages, checks.for_device(checkpoint, "cuda")
+
+    def last_text_wrong_in_one_shape(tokens):
+        is_wrong = layout.captured_shape(tokens) == (25, 512) and len(tokens) == 24
+        return sound([*tokens[:-1], tokens[0]] if is_wrong else tokens)
+
+    [failure] = failures(checks.compare(suite, last_text_wrong_in_one_shape, checks.reference(suite, sound), 0.999))
+    assert failure.startswith("shape 25x512, full")
 
 
 def test_a_question_goes_ahead_of_the_passages_that_wait(monkeypatch):
@@ -133,7 +148,7 @@ def test_a_gpu_that_fails_is_never_a_silent_cpu_run(minilm, graphs, monkeypatch)
 @pytest.mark.parametrize("description", [plan.description for plan in PLANS if plan.device == "cuda" and plan.variant])
 def test_on_a_gpu_every_graph_matches_fp32(name, graphs, description):
     encoder, fp32 = (encoder_for(read_checkpoint(name), each, graphs) for each in (description, "fp32"))
-    list(encoder.check())
+    assert failures(encoder.check()) == []
     alone = np.concatenate([encoder.encode([text], "passage") for text in TEXTS])
     assert np.vecdot(alone, fp32.encode(TEXTS, "passage")).min() > 0.999
     assert np.vecdot(encoder.encode(TEXTS * 100, "passage"), np.tile(alone, (100, 1))).min() > 0.999

@@ -30,7 +30,7 @@ def machine(monkeypatch):
             return driver
 
         monkeypatch.setattr(nvidia, "ctypes", SimpleNamespace(**vars(ctypes) | {"CDLL": load}))
-        monkeypatch.setattr(onnxruntime, "__version__", "1.32.0")
+        monkeypatch.setattr(nvidia, "RUNTIME_VERSION", "1.32.0")
         monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: ["CUDAExecutionProvider"])
         monkeypatch.setattr(onnxruntime, "preload_dlls", lambda: None)
 

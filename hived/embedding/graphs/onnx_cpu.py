@@ -49,7 +49,7 @@ class Fp32Writer(OnnxWriter):
 
 
 class Int8Writer(Fp32Writer):
-    """Integer matrix products, whose activations are scaled for each text."""
+    """Integer matrix products, whose activations are scaled for each text, or for each token where that matters."""
 
     def __init__(self, checkpoint: Checkpoint, quantizer: Quantizer) -> None:
         super().__init__(checkpoint)
@@ -69,5 +69,11 @@ class Int8Writer(Fp32Writer):
 
     def linear(self, x: str, linear: Linear) -> str:
         factors, integers, scales = self._quantizer.next_matrix(linear.weight)
-        bias = "" if linear.bias is None else linear.bias
-        return self.op("ms.DynamicQuantizeMatMul", self.op("Mul", x, factors), integers, scales, "", bias)
+        x, (inputs, outputs) = self.op("Mul", x, factors), integers.shape
+        if inputs <= outputs:
+            bias = "" if linear.bias is None else linear.bias
+            return self.op("ms.DynamicQuantizeMatMul", x, integers, scales, "", bias)
+        # Inside a feed-forward block a few tokens dwarf the rest, more so in a long text. Each gets its own scale.
+        peaks = self.op("Max", self.op("ReduceMax", self.op("Abs", x), np.array([-1])), np.array(1e-12))
+        y = self.op("Mul", self.op("ms.DynamicQuantizeMatMul", self.op("Div", x, peaks), integers, scales), peaks)
+        return y if linear.bias is None else self.op("Add", y, linear.bias)
