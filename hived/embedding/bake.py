@@ -14,8 +14,8 @@ if __name__ == "__main__":
         fetch(settings.tokenizer, "tokenizer.json")
     checkpoint = read_checkpoint(settings.model)
     if not checkpoint.is_export:
-        # The machine that starts may have another CPU than this one, so both kinds of int8 graph are built.
-        variants: list[Variant] = ["packed"] if settings.device == "cuda" else ["vnni", "int8"]
+        # The machine that starts may have another CPU than this one, so every int8 graph is built.
+        variants: list[Variant] = ["packed"] if settings.device == "cuda" else ["vnni", "int8", "int7"]
         for variant in variants:
             if variant != "vnni" or fits(checkpoint):
                 cached_graph(checkpoint, variant, settings.graph_dir)
