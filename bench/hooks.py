@@ -26,11 +26,12 @@ def fact(number: int) -> str:
 
 def events(home: Path, number: int) -> dict[str, dict[str, Any]]:
     """One conversation's. Each prompt is new, so its vector is not cached."""
-    error = f"Exit code 1\n{'compiling module ... ok' * 80}\nError: job {number + RUNS} failed with E{number * 7}"
+    other = number + 500
+    error = f"Exit code 1\n{'compiling module ... ok' * 80}\nError: job {other} failed with E{other * 7}"
     common = {"session_id": f"s{number}", "cwd": str(home), "transcript_path": str(home / "log.jsonl")}
     particular = {
         "SessionStart": {"source": "startup"},
-        "UserPromptSubmit": {"prompt": f"Job {number} keeps failing on the runner. Find out why, and fix it."},
+        "UserPromptSubmit": {"prompt": f"Job {number} fails with error E{number * 7}. Find out why, and fix it."},
         "PostToolUseFailure": {"tool_name": "Bash", "tool_input": {"command": "make ci"}, "error": error},
         "Stop": {},
     }
@@ -49,18 +50,22 @@ def measure(home: Path) -> dict[str, list[float]]:
     grpc, http = free_addresses(2)
     serve = [sys.executable, "-m", "hived", "serve", "--data-dir", str(home / "data"), "--grpc", grpc, "--http", http]
     times: dict[str, list[float]] = {}
+    answered = 0
     with serving(serve, f"http://{http}/readyz", home / "daemon.log"):
         with Client(grpc, (home / "data" / OWNER_KEY_FILE).read_text(), tls=False) as hive:
             for first in range(0, MEMORIES, 1000):
                 hive.remember_batch({"content": fact(n), "source_ref": str(home)} for n in range(first, first + 1000))
-        for number in range(RUNS):
+        for number in range(100, 100 + RUNS):
             for name, event in events(home, number).items():
                 elapsed_ms, reply = timed(event, environment)
-                if name != "Stop" and b"Job" not in reply:
-                    raise SystemExit(f"{name} gave the agent nothing, so its time would mean nothing.")
+                answered += b"Job" in reply
                 times.setdefault(name, []).append(elapsed_ms)
             while any(home.glob(".local/state/hived/private/backlog/*/*.json")):
                 time.sleep(0.1)
+    # A hook that fails is quick, so its time would flatter.
+    for failure in home.glob(".local/state/hived/private/outcomes/*.failure"):
+        raise SystemExit(f"A hook gave up: {failure.read_text()}")
+    print(f"{answered} of {3 * RUNS} starts, prompts and failed commands were given memories.\n")
     prompt = events(home, 0)["UserPromptSubmit"]
     times["A prompt, daemon down"] = [timed(prompt, environment)[0] for _ in range(RUNS)]
     with socket.create_server(("127.0.0.1", 0)) as silent:
@@ -71,6 +76,7 @@ def measure(home: Path) -> dict[str, list[float]]:
 
 if __name__ == "__main__":
     with TemporaryDirectory() as folder:
+        results = measure(Path(folder).resolve())
         print("| Event | Median | Slowest |\n|---|---|---|")
-        for name, values in measure(Path(folder).resolve()).items():
+        for name, values in results.items():
             print(f"| {name} | {statistics.median(values):.0f} ms | {max(values):.0f} ms |")
