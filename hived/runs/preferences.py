@@ -33,6 +33,8 @@ _LASTING = re.compile(
     r"(?:'s \w+)? (?:is|are)\b|call me (?-i:[A-Z])|i (?:live|work) (?:in|at|for|as)\b"
     r"|i (?:moved to (?-i:[A-Z])|can't eat)"
     r"|i have (?:an?|two|three|\d) (?:\w+ )?(?:allergy|dog|cat|kid|child|son|daughter))"
+    r"|(?:.{0,40}\W)?(?:standing orders?|(?:house|new|general) rule|cod\w+ standard|convention): \S+ \S+ \S"
+    r"|use \S+ as (?:the|our|my) (?:\w+ )?(?:manager|runner|formatter|linter)"
     r"|(?:please )?remember(?: that\b|:|,| (?:i|we|my|our)\b| to (?:always|never))"
     r"|.*\b(?:from now on|going forward)\W*$"
     r"|.*\b(?:all \w+ (?:should|must) (?:use|go through|be written)|(?:should|must) not be \w+ ever\b)"

@@ -13,7 +13,7 @@ _SENTENCE_END = re.compile(r"(?<=[.!?。])(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)(?<!\
 _WRAPPED = re.compile(r"(?<=[\w,])\n(?=[a-z]+ [a-z])")
 _LINK = re.compile(r"\[([^\]\n]{1,200})\]\([^)\n]{1,500}\)")
 _DECORATION = re.compile(
-    r"\*\*(?=[^/*])|(?<=[^/*])\*\*|[✅❌✓🎉✨🚀🔧🐛📝]\ufe0f? *|^(?:THOUGHT|DISCUSSION|Thought):? *"
+    r"\*\*(?=[^/*])|(?<=[^/*])\*\*|[✅❌✓🎉✨🚀🔧🐛📝🔍🎯]\ufe0f? *|^(?:THOUGHT|DISCUSSION|Thought):? *"
 )
 _COMMON = frozenset(
     re.findall(

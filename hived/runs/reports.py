@@ -14,11 +14,13 @@ _NAMED_CAUSE = re.compile(
     r"|^here's what (?:happened|was (?:wrong|happening))"
     r"|\b(?:issue|problem|bug|cause|culprit|reason) (?:is|was|were)\b(?! (?:now|fixed|resolved|solved|gone|not"
     r"|already))"
-    r"|\b(?:was|were|is) caused by|\b(?:fail|broke|crash|happen|occur)\w* (?:\S+ ){0,4}(?:because|due to)"
+    r"|\b(?:was|were|is) caused by|\b(?<!will )(?<!would )(?:fail|broke|crash|happen|occur)\w* (?:\S+ ){0,4}(?:because"
+    r"|due to)"
 )
 _REASON = re.compile(
-    r"(?i)\b(?:because|due to|which is why|that's why|caus(?:ed|ing))\b"
-    r"|, (?:so (?!i\b|let|we|now|that|you)|but (?:the|it))"
+    r"(?i)\b(?:because|due to|which is why|that's why|caus(?:ed|ing))\b|, but (?:the|it)"
+    r"|^(?=.*(?:\b(?:no|not|never|but|missing|wrong|too|stale|ignored|refused)\b|n't)).*, so (?!i\b|let|we|now|that"
+    r"|you)"
 )
 _FIX = re.compile(
     r"(?i)(?<!not )(?<!n't )(?<!be )(?<!already )\b(?:fixed|corrected|fixes)\b(?![ -](?:size|width|position|height))"
@@ -26,25 +28,30 @@ _FIX = re.compile(
     r"|\b(?:is|are|been) resolved\b"
 )
 _CLAIM = re.compile(
-    r"(?i)^(?:fixed|the (?:proper |real |actual )?fix\b|(?:fix|solution)(?: applied)?(?::|$)|\w+ fixes\b"
+    r"(?i)^(?:fixed|the (?:proper |real |actual )?fix\b(?! is working| correctly)|(?:fix|solution)(?: applied)?(?::|$)"
+    r"|\w+ fixes\b"
     r"|fixes(?: applied|:))"
     r"|\b(?:i(?:'ve| have)?(?: \w+ly)?|and|been|is|are|now|what was|bugs?|issues?) fixed\b"
     r"|\bof the (?:\w+ )?fix(?:es)?:"
 )
+# A change that was made, and not one that is planned or asked for.
 _CHANGE = re.compile(
-    r"(?i)\b(?:(?:add|remov|replac|chang|updat|switch|mov|renam|wrapp|rais|increas|restart|enabl|revert|patch|pinn|pass"
-    r"|modifi|upgrad|delet|restor|reduc|disabl|install)ed|now(?! that)|set|made|rewrote|fixed by)\b|→"
+    r"(?i)(?<!be )\b(?:add|remov|replac|chang|updat|switch|mov|renam|wrapp|rais|increas|restart|enabl|revert|patch|pinn"
+    r"|modifi|upgrad|delet|restor|reduc|disabl|install|creat|introduc|prun|clean|extract)ed\b|\bfixed by\b|` → `"
+    r"|(?:^|\bi(?:'ve)? )(?:set|made|rewrote)\b|\bnow (?:\w+ly )?(?!is\b|has\b)\w+s\b|` now\b|\bwill now\b"
 )
 # Says that work is done, tested, committed or to come, and nothing about what it was.
 _FILLER = re.compile(
     r"(?i)(?:\W*(?:all |everything(?:'s| is)? )?(?:done|good|set|green|clean|fixed|passing|perfect|great|excellent)\W*$"
     r"|(?:here(?:'s| is| are)|summary|changes(?: made)?\W*$|what (?:i |was )?changed|you(?:'re| are) (?:\w+ )?right"
+    r"|(?:changes |fixed and )(?:committed|pushed|deployed)|i've fixed (?:the issue|it)\W*$|(?:issue|bug)s? fixed\W*$"
     r"|committed|pushed|commit\b|(?:draft )?pr\b|sorry|i apologi|good (?:catch|call|point)|files? (?:changed|modified)"
     r"|you (?:can|should|may|will)|please|try|refresh|verified|validat|ran\b|calling|thanks?|before\W*$|after\W*$)"
     r"|(?:the |both )?(?:fix|change)\w* (?:is|are|were|was) (?:\w+ )?(?:complete|work|done|in place|minimal|applied"
     r"|deployed)"
     r"|.*\b(?:let me|let's|i'll|i will|i need to|would you like|want me to|if you)\b|.*\?$|\S+$"
-    r"|.*\b(?:we can|ran successfully|looks like the edit|output has changed|threads? .{0,30}(?:resolved|replied))\b)"
+    r"|.*\b(?:we can|it would be|ran successfully|looks like the edit|output has changed"
+    r"|threads? .{0,30}(?:resolved|replied))\b)"
 )
 _STATUS = re.compile(
     r"(?i)\b(?:tests?|lint\w*|builds?|checks?|typecheck|compil\w+)\b.{0,40}\b(?:pass|clean|green|succe)"
@@ -84,11 +91,12 @@ class Report(NamedTuple):
     sentences: list[Sentence]  # Without filler.
     names_cause: bool
     claims_fix: bool  # It opens by saying that something was fixed, or has a part headed so.
+    opens_with_fix: bool  # Its first words say what was fixed.
     gives_up: bool
 
     @property
     def tells_change(self) -> bool:
-        return any(_CHANGE.search(one.text) or _CLAIM.match(one.text) for one in self.sentences if one.text[-1] != ":")
+        return any(_CHANGE.search(one.text) or _CLAIM.match(one.text) for one in self.sentences)
 
     def quote(self, limit: int, subject: set[str]) -> str:
         """Whole sentences in their order: those from the cause on and from the fix on, in turns, while they fit.
@@ -134,7 +142,8 @@ def read(text: str) -> Report:
     claims = [_EXCLAMATION.sub("", one.text) for at, one in enumerate(plain) if at < 4 or one.form != "item"]
     claims_fix = any(map(_CLAIM.search, claims[:4])) or any(map(_CLAIM.match, claims))
     names_cause = any(_NAMED_CAUSE.search(one.text) for one in kept)
-    return Report(kept, names_cause, claims_fix, any(_GIVING_UP.search(one.text) for one in plain[:4]))
+    opens_with_fix = any(_CLAIM.match(claim) or "what was fixed" in claim for claim in claims[:3] if len(claim) < 400)
+    return Report(kept, names_cause, claims_fix, opens_with_fix, any(_GIVING_UP.search(one.text) for one in plain[:4]))
 
 
 def _telling(written: list[Sentence]) -> Iterator[Sentence]:

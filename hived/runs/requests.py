@@ -41,21 +41,25 @@ _PLEA = re.compile(
 _NEW_WORK = re.compile(
     r"(?i)(?:add|create|write|implement|build|make|set up|refactor|rename|replace|remove|move|migrate|port|support"
     r"|allow"
-    r"|change|update|improve|explain|review|design|generate|feature|document)\b|(?:i|we)(?:'d| would)? (?:like|want)\b"
+    r"|change|update|improve|explain|review|design|generate|feature|document|use|you are)\b"
+    r"|(?:i|we)(?:'d| would)? (?:like|want)\b"
 )
 _FAULT = re.compile(
-    r"(?i)\b(?:(?<!the )(?<!this )(?<!that )(?<!a )fix\b|bug(?:s|gy|ged)?\b(?! report)|fail|broke|crash|wrong"
+    r"(?i)\b(?:(?<!the )(?<!this )(?<!that )(?<!a )(?<!-)fix\b(?!.*format)|bug(?:s|gy|ged)?\b(?! report)|fail|broke"
+    r"|crash|wrong"
     r"|incorrect|regress|(?<!low.)hang(?:s|ing)?\b|flaky|leak|stuck|outage"
     r"|alert\b|time[sd]? ?out|timing out|refus|denied|expired|unreachable|(?:is|are|went) (?:down|full|red|slow)\b"
     r"|panic"
     r"|[45]0[0-4]s?\b|errors?\b(?! (?:handl|messag|page|log|code|state))|exception\b|(?:not|n't|stopped) work"
     r"|block(?:ed|ing) "
-    r"|(?<!\bi )(?<!\bwe )(?<!\byou )(?:can'?t|won'?t|cannot) |throws|die[sd]\b|abort|blows up|firing|no space"
+    r"|(?<!\bi )(?<!\bwe )(?<!\byou )(?:can'?t|won'?t|cannot) (?!you|we|i )|throws|die[sd]\b|abort|blows up|firing"
+    r"|no space"
     r"|out of memory)"
     r"|(?-i:\w(?:Error|Exception|BackOff)\b)"
 )
 _COMPLAINT = re.compile(
-    r"(?i)\b(?:(?:is|are|was|does|wo|ca)(?:n'?t| not)(?! (?:need|sure))|cannot|unable|don't see|no longer|any ?more"
+    r"(?i)\b(?:(?:is|are|was|does|wo|ca)(?:n'?t| not)(?! (?:need|sure|you|we|it))|cannot|unable|don't see|no longer"
+    r"|any ?more"
     r"|missing|problem|issue|slow|not \w+(?:ed|ing)|keeps|9\d%|weird|strange|lost\b|disappear)"
 )
 # These may introduce a fault or a wish. They only pick the line.
@@ -108,11 +112,12 @@ def read(message: str) -> Request:
     fault, complaint, contrast = (
         [at for at, claim in enumerate(claims) if cue.search(claim)] for cue in (_FAULT, _COMPLAINT, _CONTRAST)
     )
+    complaint = [at for at in complaint if at < 3]
     # A plain statement about the system, such as "The sidebar overlaps the text", is seldom anything but a complaint.
     states = bool(lines) and not is_document and bool(_STATEMENT.match(lines[0])) and not _WISH.search(lines[0])
     kind: Kind = "fault" if fault or error or issue else "complaint" if complaint or states else "other"
     telling = [0] if issue else fault or complaint or contrast or [0]
-    if lines and _NEW_WORK.match(lines[0]) and not error and not re.search(r"(?i)\bfix\b", lines[0]):
+    if lines and _NEW_WORK.match(lines[0]) and not error and not re.search(r"(?i) fix(?![\w-])", lines[0]):
         telling = [at for at in fault + complaint if at]  # As in "Add a footer. Also, the logo is missing."
         kind, telling = ("complaint", telling) if telling else ("new work", [0])
     if is_document:

@@ -128,6 +128,8 @@ def _goes_on(problem: Problem, request: Request) -> bool:
     """Whether a user's message steers the problem in hand, as "yes, go ahead" does, and is not a new one."""
     if request.error or request.confirms or request.rejects:
         return not problem.talk and not problem.has_changes
+    if request.kind == "new work" and not problem.is_answered and problem.request.kind == "fault":
+        return len(prose.words(request.line)) < 4  # As in "Use uv for that".
     if request.kind in ("fault", "new work"):  # "Fix it" names no new fault.
         return not problem.has_changes and len(prose.words(request.line)) < 2 and problem.request.kind != "other"
     words, discussed = prose.words(request.line), " ".join(said.text for said in (problem.ask, *problem.talk[-1:]))

@@ -50,7 +50,7 @@ _CHANGING_USE = re.compile(
     r"(?:sed|perl|yq) (?:.* )?(?:-\w*i|--in-place)|sysctl (?:-[wp]|.*=)|iptables .*-[AIDF] |mount \S|nginx -s"
     r"|p?npm (?:i|ci)\b|go get |curl .*-X ?(?:PUT|DELETE|PATCH)|.* (?:--vacuum|--reset|-delete\b|-exec (?:rm|ch))"
     r"|mkdir .*/(?:var|etc)"
-    r"|git (?:cherry-pick|apply|submodule|config .* \S+ \S|remote set|fetch --unshallow)"
+    r"|git (?:filter-|cherry-pick|apply|submodule|config .* \S+ \S|remote set|fetch --unshallow)"
     r"|(?i:(?:psql|mysql|mariadb|sqlite3?) .*\b(?:alter|create|drop|grant|vacuum|reindex|delete from|set |setval"
     r"|pg_terminate))"
 )
@@ -100,7 +100,8 @@ def _simple(tokens: list[str], depth: int) -> tuple[Command, ...]:
     if re.search(r" --(?:dry-run|help|version)\b", text):
         return (Command("look", words),)
     if words[0] in _CHANGERS or _CHANGING_USE.match(text[:600]):
-        return (Command("change", words, words[-1] if program in ("sed", "perl", "rm") else ""),)
+        edits_file = program in ("sed", "perl", "rm") and re.fullmatch(r"[\w./~-]*[./][\w-]+", words[-1])
+        return (Command("change", words, words[-1] if edits_file else ""),)
     return (Command("look" if words[0] in _LOOKERS else effect_of_verbs(words[:5]) or "check", words),)
 
 
