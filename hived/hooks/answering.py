@@ -1,8 +1,10 @@
 """What a hook does at each moment of a conversation: recall what the agent lacks, or have its log learned from."""
 
+import os
 import re
 import time
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from hived.hooks import backlog, journal
@@ -79,7 +81,7 @@ class Answer:
         conversation, given = self.conversation, self.conversation.given()
         opens = may_open and OPENING not in given
         opening: dict[str, Any] = {"budget": OPENING_BUDGET, "rulesBudget": RULES_BUDGET}
-        recall = {"budget": RECALL_BUDGET, "includeShared": True}
+        recall = {"budget": RECALL_BUDGET, "includeShared": True, "timeZone": time_zone()}
         calls = [("/v1/handoffs:resume", opening)] if opens else []
         calls += [("/v1/recall", {"q": question, **recall}) for question in questions if question.strip()]
         if not calls:
@@ -104,6 +106,15 @@ class Answer:
             last_words = text_of(self._event.get("last_assistant_message"))
             backlog.add(self._variables, log, run | {"workingDirectory": conversation.folder}, last_words)
             backlog.send_in_background(self._tool_name, self._variables)
+
+
+def time_zone() -> str:
+    """This machine's IANA name, so that "yesterday" in a prompt is the user's. Empty, for UTC, if it has none."""
+    link = Path("/etc/localtime")
+    setting = os.environ.get("TZ") or (str(link.readlink()) if link.is_symlink() else "")
+    name = re.sub(r"^:|.*zoneinfo/(?:posix/|right/)?", "", setting)
+    # The daemon refuses a recall with any other name, such as TZ=CET-1CEST.
+    return name if re.match("[A-Z]", name) and Path("/usr/share/zoneinfo", name).is_file() else ""
 
 
 def _entries(reply: dict[str, Any]) -> Iterator[tuple[dict[str, Any], str]]:

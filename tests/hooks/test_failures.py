@@ -8,6 +8,7 @@ import pytest
 import trustme
 
 from hived.hooks import health, installing, outcomes
+from hived.hooks.answering import time_zone
 from hived.hooks.tools import TOOLS
 
 PROMPT = {"hook_event_name": "UserPromptSubmit", "session_id": "../../x", "cwd": "/gone", "prompt": "the deploy port?"}
@@ -64,6 +65,14 @@ def test_a_huge_or_broken_prompt_is_still_answered(laptop, org):
     org.client.remember("The deploy port is 8443.", kind="context")
     event = PROMPT | {"prompt": "Which is the deploy port? \ud83d" + " " * 200_000}
     assert "8443" in answer(laptop, event, **org.env)["hookSpecificOutput"]["additionalContext"]
+
+
+@pytest.mark.parametrize(("setting", "zone"), [(":Asia/Tokyo", "Asia/Tokyo"), ("CET-1CEST", ""), ("/etc/passwd", "")])
+def test_only_a_time_zone_that_the_daemon_knows_is_sent(setting, zone, laptop, org, monkeypatch):
+    monkeypatch.setenv("TZ", setting)
+    assert time_zone() == zone
+    answer(laptop, PROMPT, TZ=setting, **org.env)
+    assert not outcomes.latest("claude-code")[1]
 
 
 def test_a_saved_key_goes_only_to_its_own_daemon(laptop, org, silent):
