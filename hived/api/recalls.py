@@ -1,7 +1,9 @@
 """The operations that make a payload. Whichever process takes a recall answers it."""
 
 from collections.abc import Sequence
+from datetime import UTC
 from typing import Any
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from hived.api import replies, requests
 from hived.domain import memory as rules
@@ -73,7 +75,19 @@ def question(request: Any, caller: Key) -> Question:
         profile_budget=profile_budget,
         metadata=requests.pairs(request) if request.metadata else (),
         limit=rules.in_range("limit", requests.optional(request, "limit", NO_LIMIT), 1, NO_LIMIT),
+        strict=request.strict,
+        now=requests.time(request, "now", 0) if request.HasField("now") else None,
+        time_zone=_zone(request.time_zone) if request.time_zone else UTC,
     )
+
+
+def _zone(name: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise InvalidArgument(
+            f"time_zone: {name[:64]!r} is no IANA time zone. Give one such as Europe/Paris."
+        ) from None
 
 
 def _share_of_budget(request: Any, field: str) -> int:

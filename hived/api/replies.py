@@ -71,6 +71,10 @@ def recollection(result: Recollection, reply: Recalled) -> Recalled:
     reply.MergeFromString(result.records)
     for recalled, score in zip(reply.memories, result.scores, strict=False):
         recalled.score = score
+    for place in result.maybes:
+        reply.memories[place].maybe = True
+    for place, earlier in result.follows.items():
+        reply.memories[place].follows = reply.memories[earlier].id
     reply.payload, reply.tokens = result.payload, result.tokens
     reply.empty_reason, reply.critical_omitted = result.empty_reason, result.critical_omitted
     if result.candidates is not None:
@@ -79,5 +83,7 @@ def recollection(result: Recollection, reply: Recalled) -> Recalled:
         explanation.stage_ms.update({stage: 1_000 * seconds for stage, seconds in result.stage_seconds.items()})
         for candidate in result.candidates:
             fields = candidate._asdict()
+            if (shown_at := fields.pop("place")) is not None:
+                fields.update(maybe=reply.memories[shown_at].maybe, follows=reply.memories[shown_at].follows)
             explanation.candidates.add(id=_from_record(fields.pop("record")).id, **fields)
     return reply

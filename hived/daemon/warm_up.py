@@ -4,6 +4,7 @@
 """
 
 from array import array
+from typing import cast
 
 import numpy as np
 
@@ -13,8 +14,11 @@ from hived.index.manifest import Manifest, Segment
 from hived.index.relevance import Calibration
 from hived.index.rows import Rows
 from hived.index.searcher import Searcher
+from hived.index.windows import Windows
 from hived.index.words import term_codes
 from hived.memories.similar import close_to
+from hived.payload.tokens import TokenCounter
+from hived.recall.follow_ups import links_of
 from hived.recall.question import Question
 from hived.recall.recollection import recall
 
@@ -23,6 +27,10 @@ _TEXT = "disk 满"  # Two scripts, which takes `similar` down its longer path.
 
 class _Counter:
     lines_add_up = True
+    count_often = len
+
+    def is_common_word(self, _: str) -> bool:
+        return False
 
 
 def warm_up() -> None:
@@ -30,10 +38,14 @@ def warm_up() -> None:
     shared = {"expiry": NEVER, "user": user, "agent": 1, "thread": 1, "importance": CRITICAL}
     fields = {"serial": (1, 2), "written": (1, 2), **{name: (value, value) for name, value in shared.items()}}
     tags = array("q", row_tags(1, 0, 0, CRITICAL)).tobytes()
-    rows = Rows.of(fields, vectors, [term_codes(_TEXT)] * 2, [tags] * 2, [b"entry"] * 2, [b"record"] * 2)
+    rows = Rows.of(fields, vectors, [term_codes(_TEXT)] * 2, [tags] * 2, [b"[] entry"] * 2, [b"record"] * 2)
     searcher = Searcher(Manifest(1, (Segment.in_memory(rows),)))
-    question, calibration = Question(_TEXT, user="u", profile_budget=1), Calibration(reads_other_scripts=False)
-    recall(searcher, question, [_TEXT], vectors[:1], 0, calibration, _Counter())  # type: ignore[arg-type]
+    calibration, counter = Calibration(reads_other_scripts=False), cast("TokenCounter", _Counter())
+    # Between them: a match, the latest of a time, a time alone, and a misspelling that matches nothing.
+    for text, sign in (([_TEXT, "disk"], 1), (["latest disk in 1970"], 1), (["in 1970"], 1), (["dsik"], -1)):
+        question = Question(text[0], user="u", profile_budget=1, explain=True)
+        recall(searcher, question, Windows(text), sign * vectors[: len(text)], 0, calibration, counter)
+    links_of(searcher, 1, "u", 0, calibration)
     close_to(searcher, Memory(_TEXT, user="u", serial=2, written=2), calibration, 0)
     searcher.checksum(0)
 

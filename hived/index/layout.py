@@ -30,6 +30,7 @@ ROW = np.dtype(
         ("scale", np.float32),  # Its int8 vector, times this, has unit length.
         ("tokens", np.int32),  # In its entry.
         ("words", np.int32),  # Its first terms are words, with repeats, and the rest are tags.
+        ("own_words", np.int32),  # Its first words are those of its text, and the rest describe it.
         ("term_count", np.int32),
         ("entry_size", np.int32),
         ("record_size", np.int32),  # Only a memory's first passage has its record.

@@ -12,14 +12,24 @@ import numpy as np
 from hived.index.kernel import Array, Floats, Ints, kernel, pointer
 from hived.index.layout import EVERY_ROW, address_of, dot, is_deleted, postings_of, quantise, row_at, vector_of
 from hived.index.postings import score_words, weigh
-from hived.index.searcher import Probe, Searcher
+from hived.index.searcher import CANDIDATES, Probe, Searcher
+from hived.index.windows import Windows
 from hived.index.words import foreign_share, term_codes
 
 # What sharing all of the question's words is worth, beside a similarity of up to 1.
 WORDS_WEIGHT = 0.4
 # The best of N unrelated rows lies about sqrt(ln N) deviations above their mean, so the bar rises the same way.
-BAR, BAR_GROWTH = -0.03, 0.21
-FOLLOWERS_ALLOWANCE = 0.10
+BAR, BAR_GROWTH = -0.08, 0.21
+FOLLOWERS_ALLOWANCE = 0.05
+# A question of several windows matches mostly as a whole, and this much by its best window.
+PART_SHARE = 0.3
+# Each window is another chance of a lucky match, so a lone window's relevance drops by this times ln(windows).
+PART_HANDICAP = 0.08
+BOILERPLATE_HANDICAP = 0.2
+_PART_CANDIDATES, _BOILERPLATE_CANDIDATES = 12, 4
+# No window outweighs the others by more than this many characters, or a log would drown what is said about it.
+_HEAVIEST_CHARS = 200
+_KEYWORDS = 2
 # A row that is close to the collection's mean is close to every question, and says less by being close to this one.
 TYPICALITY_WEIGHT, TYPICALITY_LIMIT = 0.5, 0.05
 UNREAD_DISCOUNT = 0.8
@@ -46,6 +56,10 @@ class Calibration(NamedTuple):
         """The same between two stored passages, which some models embed unlike questions."""
         return cosines * self.likeness_slope + (1 - self.likeness_slope)
 
+    def gain(self, length: float) -> float:
+        """What restores the similarities of a mean of unit vectors, which is shorter the more they differ."""
+        return 1.0 if length == 1 else max(length**2 * self.likeness_slope + 1 - self.likeness_slope, 0.1) ** -0.5
+
     def cosine_of(self, likeness: float) -> float:
         return 1 - (1 - likeness) / self.likeness_slope
 
@@ -61,8 +75,11 @@ CANDIDATE = np.dtype(
         ("relevance", np.float32),  # What the gate tests.
         ("match", np.float32),  # How well the row itself answers.
         ("score", np.float32),  # That, and whatever ranking adds.
+        ("as_best", np.float32),  # Its relevance for a part of the question that it matches best of all rows.
+        ("leads", np.bool_),  # Whether that passed the gate.
         ("relevant", np.bool_),  # Whether it passed the gate.
         ("eligible", np.bool_),  # Whether it may be shown.
+        ("supported", np.bool_),  # Whether a match in its session adds to its score.
         ("surplus", np.bool_),  # Whether it was moved down for repeating better ones.
     ],
     align=True,
@@ -78,32 +95,61 @@ class Background(NamedTuple):
     words: float
 
 
+class Part(NamedTuple):
+    """One of a question's several windows."""
+
+    probe: Probe
+    terms: int
+    handicap: float
+
+
 class Query(NamedTuple):
-    probes: Sequence[Probe]
+    whole: Probe
+    parts: Sequence[Part]
+    is_keyword: bool  # It is only a word or two.
     background: Background
     calibration: Calibration
 
     @classmethod
-    def of(
-        cls, searcher: Searcher, user: int, windows: Sequence[str], vectors: Floats, calibration: Calibration
-    ) -> "Query":
-        values, scales = quantise(vectors)
-        probes = [
-            Probe(
-                weigh(searcher.segments, user, np.frombuffer(term_codes(window), np.int64)),
-                values[number],
-                scales.item(number),
-                float(calibration.doubt(foreign_share(window))),
-            )
-            for number, window in enumerate(windows)
-        ]
-        return cls(probes, _background(searcher.segments, user, vectors.shape[1]), calibration)
+    def of(cls, searcher: Searcher, user: int, windows: Windows, vectors: Floats, calibration: Calibration) -> "Query":
+        def probe(text: str, codes: bytes, vector: Floats, candidates: int, length: float = 1.0) -> Probe:
+            values, scales = quantise(vector)
+            words = weigh(searcher.segments, user, np.frombuffer(codes, np.int64))
+            doubt, gain = calibration.doubt(foreign_share(text)), calibration.gain(length)
+            return Probe(words, values[0], scales.item(0) * length, float(doubt), gain, candidates)
+
+        asked, codes = windows.asked, list(map(term_codes, windows))
+        if asked == 1:
+            whole = probe(windows[0], codes[0], vectors[:1], CANDIDATES)
+        else:
+            # The mean of its windows stands for the whole as well as a vector of its own would, and is free.
+            weights = np.array([min(len(window), _HEAVIEST_CHARS) for window in windows[:asked]], np.float32)
+            mean = (weights / weights.sum() @ vectors[:asked])[None]
+            length = float(np.linalg.norm(mean))
+            whole = probe(" ".join(windows[:asked]), b"".join(codes[:asked]), mean, CANDIDATES, length)
+        parts = []
+        for number in range(0 if asked > 1 else 1, len(windows)):
+            is_asked = number < asked
+            candidates = _PART_CANDIDATES if is_asked else _BOILERPLATE_CANDIDATES
+            handicap = PART_HANDICAP * log(asked if is_asked else len(windows)) + BOILERPLATE_HANDICAP * (not is_asked)
+            its_probe = probe(windows[number], codes[number], vectors[number : number + 1], candidates)
+            parts.append(Part(its_probe, len(codes[number]) // 8, handicap))
+        is_keyword = asked == 1 and windows[0].count(" ") < _KEYWORDS
+        return cls(whole, parts, is_keyword, _background(searcher.segments, user, vectors.shape[1]), calibration)
+
+    @property
+    def probes(self) -> list[Probe]:
+        return [self.whole, *(part.probe for part in self.parts)]
 
     def assess(self, rows: Ints) -> Array:
-        """A CANDIDATE for each row, which counts as well as it does for the window that suits it best."""
-        found = np.empty(len(rows), CANDIDATE)
-        for number, probe in enumerate(self.probes):
-            _assess(found, rows, number == 0, probe, self.background, self.calibration.slope, self.calibration.offset)
+        """A CANDIDATE for each row."""
+        scale = self.background, self.calibration.slope, self.calibration.offset
+        found = _assess(rows, self.whole, self.is_keyword, *scale)
+        if self.parts and len(rows):
+            best_part = found["match"].copy()
+            for probe, terms, handicap in self.parts:
+                _add_part(found, _assess(rows, probe, False, *scale), terms, handicap, best_part)
+            found["score"] = found["match"] = (1 - PART_SHARE) * found["match"] + PART_SHARE * best_part
         return found
 
 
@@ -133,9 +179,8 @@ def _background(segments: Array, user: int, dimensions: int) -> Background:
 
 
 @kernel
-def _assess(
-    found: Array, rows: Ints, is_first: bool, probe: Probe, background: Background, slope: float, offset: float
-) -> None:
+def _assess(rows: Ints, probe: Probe, is_keyword: bool, background: Background, slope: float, offset: float) -> Array:
+    found = np.empty(len(rows), CANDIDATE)
     bm25, coverage, identified = score_words(probe.words, rows, background.words)
     weight = WORDS_WEIGHT + probe.doubt
     # The best BM25 score counts in full only if it accounts for half of the question.
@@ -145,7 +190,7 @@ def _assess(
     for number in range(len(rows)):
         vector, scale = vector_of(rows[number]), row_at(rows[number]).scale
         cosine = dot(probe.vector, vector, len(probe.vector)) * scale * probe.scale
-        similarity = (cosine * slope + offset) * (1 - probe.doubt)
+        similarity = (cosine * slope + offset) * probe.gain * (1 - probe.doubt)
         to_mean = dot(background.vector, vector, len(probe.vector)) * scale * background.scale
         discount = (to_mean - background.length) * background.length * TYPICALITY_WEIGHT * slope
         match = similarity + weight * bm25[number] / full_bm25 - min(max(discount, -TYPICALITY_LIMIT), TYPICALITY_LIMIT)
@@ -154,14 +199,26 @@ def _assess(
             # A model sees little in `40P01`. A row that has it, and nearly all the other words, need not look alike.
             shortfall = max(coverage[number] ** 3 - relevance, 0)
             relevance, match = relevance + shortfall, match + shortfall
+        elif is_keyword:  # Nor in a lone rare word.
+            relevance = max(relevance, coverage[number] ** 3)
         one = found[number]
-        if is_first:
-            one.row, one.relevant, one.eligible, one.surplus = rows[number], True, True, False
-            one.similarity = one.bm25 = one.coverage = one.identified = one.relevance = one.match = -np.inf
-        one.similarity, one.bm25 = max(one.similarity, similarity), max(one.bm25, bm25[number])
-        one.coverage, one.identified = max(one.coverage, coverage[number]), max(one.identified, identified[number])
-        one.relevance, one.match = max(one.relevance, relevance), max(one.match, match)
-        one.score = one.match
+        one.row, one.similarity, one.bm25 = rows[number], similarity, bm25[number]
+        one.coverage, one.identified = coverage[number], identified[number]
+        one.relevance, one.match, one.score, one.as_best = relevance, match, match, -np.inf
+        one.relevant, one.eligible, one.leads, one.supported, one.surplus = True, True, False, False, False
+    return found
+
+
+@kernel
+def _add_part(found: Array, by_part: Array, terms: int, handicap: float, best_part: Floats) -> None:
+    """A row is as relevant as it is for the whole or for any part. A part of few words, "Any ideas?", says less."""
+    trust, leader = terms / (terms + 0.5), 0
+    for number in range(len(found)):
+        one, part = found[number], by_part[number]
+        one.relevance = max(one.relevance, part.relevance * trust - handicap)
+        best_part[number] = max(best_part[number], part.match * trust - handicap)
+        leader = number if part.match > by_part[leader].match else leader
+    found[leader].as_best = max(found[leader].as_best, by_part[leader].relevance * trust - handicap)
 
 
 def bar(searched: int) -> float:
@@ -179,3 +236,4 @@ def gate(found: Array, needed: float) -> None:
         needed -= FOLLOWERS_ALLOWANCE
     for number in range(len(found)):
         found[number].relevant = found[number].eligible = found[number].relevance >= needed
+        found[number].leads = found[number].as_best >= needed

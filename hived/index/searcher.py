@@ -12,7 +12,7 @@ from hived.domain.memory import NEVER
 from hived.index import files
 from hived.index.graph import Graph
 from hived.index.kernel import Array, Floats, Ints, add_to, kernel, long_kernel, new_set, pointer
-from hived.index.layout import HEADER, ROW_BYTES, SECTIONS, address_of, is_deleted, read_text, row_at
+from hived.index.layout import HEADER, ROW_BYTES, SECTIONS, address_of, is_deleted, read_text, row_at, vector_of
 from hived.index.manifest import Manifest, Segment
 from hived.index.postings import WeighedTerms, nominate
 from hived.index.selection import NOTHING, UNLISTED, RowFilter, Selection, select
@@ -31,6 +31,8 @@ class Probe(NamedTuple):
     vector: Array
     scale: float
     doubt: float  # How much of its similarity to disregard.
+    gain: float  # Its similarities are multiplied by this.
+    candidates: int  # From each of the two searches.
 
 
 class _Opened(NamedTuple):
@@ -79,10 +81,10 @@ class Searcher:
         """The best rows by meaning and the best by words, each once, and the plan of the vector search."""
         rows, plan = NOTHING, "scan"
         for probe in probes:
-            by_meaning, plan = self.nearest(probe.vector, probe.scale, wanted, among, CANDIDATES)
-            if among.size <= CANDIDATES:
+            by_meaning, plan = self.nearest(probe.vector, probe.scale, wanted, among, probe.candidates)
+            if among.size <= probe.candidates:
                 return by_meaning, plan
-            rows = union(rows, by_meaning, nominate(self.segments, wanted, among, probe.words, CANDIDATES))
+            rows = union(rows, by_meaning, nominate(self.segments, wanted, among, probe.words, probe.candidates))
         return rows, plan
 
     def nearest(self, vector: Array, scale: float, wanted: RowFilter, among: Selection, count: int) -> tuple[Ints, str]:
@@ -99,6 +101,10 @@ class Searcher:
             rows, _ = nearest(self.segments, wanted, self.select(wanted, list_all=True), vector, NOTHING, count)
             plan = "graph+scan" if len(from_graphs) else "scan"
         return rows, plan
+
+    def near_row(self, row: int, wanted: RowFilter, among: Selection, count: int) -> Ints:
+        """About the nearest `count` of the selected rows to a stored one, which may be among them."""
+        return self.nearest(*_vector(row, self.dimensions), wanted, among, count)[0]
 
     def rows_of(self, serials: Collection[int]) -> Ints:
         """The addresses of these memories' rows, but for deleted ones."""
@@ -151,6 +157,14 @@ class Searcher:
 def _split(text: Array, ends: Ints) -> list[bytes]:
     whole, stops = text.tobytes(), ends.tolist()
     return [whole[start:stop] for start, stop in zip([0, *stops], stops, strict=False)]
+
+
+@kernel
+def _vector(row: int, dimensions: int) -> tuple[Array, float]:
+    vector = np.empty(dimensions, np.int8)
+    for index in range(dimensions):
+        vector[index] = vector_of(row)[index]
+    return vector, row_at(row).scale
 
 
 @kernel

@@ -4,8 +4,10 @@ A word becomes its stem. An identifier (`web-02`, `/etc/nginx/nginx.conf`, `40P0
 `=`, and also split. Scripts that are written without spaces become overlapping pairs of characters.
 """
 
+import re
 import unicodedata
 from array import array
+from collections.abc import Iterable
 from functools import lru_cache
 from itertools import chain
 
@@ -16,11 +18,18 @@ from hived.domain.memory import normalised
 from hived.index.layout import code
 
 IDENTIFIER = "="
+# A hash is also found by its first so many characters.
+ID_PREFIXES = (6, 7, 8)
 _LONGEST_TOKEN = 200
 
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 _LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--{_UNSPACED}]"
-_TOKEN = regex.compile(rf"{_UNSPACED}++|{_LETTER}++(?:[-_./:@]{{1,3}}{_LETTER}++)*+", regex.VERSION1)
+_TOKEN = regex.compile(
+    rf"{_UNSPACED}++|{_LETTER}++(?:[-_./:@]{{1,3}}{_LETTER}++)*+(?:(?<=\b[CFcf])(?:\+\+|#))?", regex.VERSION1
+)
+_HASH = re.compile(
+    r"(?<![a-zA-Z\d])(?=[a-zA-Z]*\d)(?=\d*[a-zA-Z])(?:[a-f\d]{7,}|[A-F\d]{7,}|[a-zA-Z\d]{12,})(?![a-zA-Z\d])"
+)
 _IS_UNSPACED = regex.compile(_UNSPACED).match
 _IS_HAN = regex.compile(r"\p{Han}").match
 _SEGMENTS = regex.compile(r"[/:@]+").split
@@ -30,13 +39,15 @@ _FOREIGN = regex.compile(r"[[\p{L}\p{So}]--\p{Latin}]", regex.VERSION1).findall
 _LATIN = regex.compile(r"\p{Latin}").findall
 _ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}])\p{Mn}+")
 
-_STOP_WORDS = frozenset(
+STOP_WORDS = frozenset(
     """a about after again all also am an and any are as at be because been before being both but by can could d did
     didn do does doesn doing don during each for from had has have having he her here hers him his how i if in into is
     isn it its just ll m me my no nor not of on or our ours re s she should so some such t than that the their theirs
     them then there these they this those to too us ve very was wasn we were what when where which while who whom whose
     why will with would you your yours""".split()  # noqa: SIM905
 )
+
+_ABBREVIATIONS = frozenset(("IT", "US", "WHO", "CAN", "AM"))  # Stop words only in lower case.
 
 # Without its cache, a stemmer keeps no state between calls.
 _LANGUAGES = {"LATIN": "english", "CYRILLIC": "russian", "ARABIC": "arabic", "GREEK": "greek", "DEVANAGARI": "hindi"}
@@ -52,6 +63,17 @@ def term_codes(text: str) -> bytes:
     """The same as the index holds them: packed int64, of which only an identifier's is odd."""
     chunks = normalised("NFKC", text).split()
     return b"".join([_remembered(chunk) if len(chunk) <= 40 else _chunk_codes(chunk) for chunk in chunks])
+
+
+def prefix_codes(text: str) -> bytes:
+    """The codes that find a text by the start of a hash or a long id in it."""
+    found = _HASH.findall(text)
+    return term_codes(" ".join(token[:length] for token in found for length in ID_PREFIXES if length < len(token)))
+
+
+def english_codes(words: Iterable[str]) -> bytes:
+    """One code for each of these words in lower case. Unlike `term_codes`, it does not remember them."""
+    return array("q", map(term_code, map(_STEMMERS["LATIN"], words))).tobytes()
 
 
 def term_code(term: str) -> int:
@@ -83,6 +105,8 @@ def _token_terms(token: str) -> list[str]:
             pairs = [token[start : start + 2] for start in range(max(1, len(token) - 1))]
             return pairs if len(token) == 1 else pairs + [character for character in token if _IS_HAN(character)]
         token = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", token)))
+    if token.endswith(("#", "+")):  # C#, C++
+        return [IDENTIFIER + token.casefold()]
     if token.isalpha() and token[1:].islower():
         return _word_terms(token)
     token = token[:_LONGEST_TOKEN].rstrip("-_./:@")
@@ -101,6 +125,6 @@ def _token_terms(token: str) -> list[str]:
 
 
 def _word_terms(word: str) -> list[str]:
-    word = word.casefold()
+    is_abbreviation, word = word in _ABBREVIATIONS, word.casefold()
     stem = _STEMMERS.get(unicodedata.name(word[0], "").partition(" ")[0], str)
-    return [] if word in _STOP_WORDS else [stem(word) or word]
+    return [] if word in STOP_WORDS and not is_abbreviation else [stem(word) or word]

@@ -29,7 +29,7 @@ from hived.store.database import Database
 
 INDEX_FOLDER = "index"  # In the data directory. It holds a folder for each organisation.
 # Raise it when a segment's layout changes, or how terms, entries or records are made.
-INDEX_VERSION = 1
+INDEX_VERSION = 2
 
 _READ_AT_ONCE = 1_024
 _SEGMENT_ROWS = 32_768

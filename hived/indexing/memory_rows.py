@@ -10,12 +10,12 @@ from hived.domain.clock import DAY, to_datetime
 from hived.domain.memory import KINDS, Stored
 from hived.index.layout import code, pair_tag, row_tags
 from hived.index.rows import Rows
-from hived.index.words import term_codes
+from hived.index.words import prefix_codes, term_codes
 from hived.payload.entries import RecordMaker, entry
 from hived.payload.tokens import TokenCounter
 
 _MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
-_FIELDS = "serial written time expiry user agent source thread kind importance tokens part".split()  # noqa: SIM905
+_FIELDS = "serial written time expiry user agent source thread kind importance tokens own_words part".split()  # noqa: SIM905
 
 
 def memory_rows(stored: Iterable[Stored], counter: TokenCounter, make_record: RecordMaker) -> Rows:
@@ -31,9 +31,10 @@ def memory_rows(stored: Iterable[Stored], counter: TokenCounter, make_record: Re
         context, spans = _context_words(memory.agent, memory.write_time // DAY), memoryview(passages.spans).cast("i")
         vectors.append(passages.vectors)
         for part, (start, end) in enumerate(zip(spans[::2], spans[1::2], strict=True)):
-            shown = entry(memory, start, end)
-            fields.append((*shared, counter.count(shown), part))
-            words.append(term_codes(memory.content[start:end]) + context)
+            shown, passage = entry(memory, start, end, with_source=True), memory.content[start:end]
+            own_words = term_codes(passage)
+            fields.append((*shared, counter.count(shown), len(own_words) // 8, part))
+            words.append(own_words + prefix_codes(passage) + context)
             tags.append(its_tags)
             entries.append(shown.encode())
             records.append(b"" if part else make_record(memory))

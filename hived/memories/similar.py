@@ -8,8 +8,8 @@ import numpy as np
 from hived import pacing
 from hived.domain.clock import Clock
 from hived.domain.memory import Memory
-from hived.index.kernel import Array, Floats, Ints, kernel
-from hived.index.layout import code, cosine_between, row_at, vector_of
+from hived.index.kernel import Floats, Ints, kernel
+from hived.index.layout import code, cosine_between, row_at
 from hived.index.postings import score_words, weigh
 from hived.index.relevance import Calibration
 from hived.index.searcher import Searcher
@@ -44,9 +44,8 @@ def close_to(searcher: Searcher, memory: Memory, calibration: Calibration, now: 
     if not len(own := searcher.rows_of([memory.serial])):
         return []
     older = RowFilter(now, user=code(memory.user), written_before=memory.written)
-    vector, scale = _vector(own[0], searcher.dimensions)
-    rows, _ = searcher.nearest(vector, scale, older, searcher.select(older), _FETCHED)
-    cosines, serials = _compare(own[0], rows, len(vector))
+    rows = searcher.near_row(own[0], older, searcher.select(older), _FETCHED)
+    cosines, serials = _compare(own[0], rows, searcher.dimensions)
     scores, passage = calibration.likeness(cosines), memory.content[:MAX_PASSAGE_CHARS]
     if doubt := calibration.doubt(foreign_share(passage)):
         words = weigh(searcher.segments, older.user, np.frombuffer(term_codes(passage), np.int64))
@@ -56,14 +55,6 @@ def close_to(searcher: Searcher, memory: Memory, calibration: Calibration, now: 
         if score >= CLOSE and len(close) < _LISTED and serials[place] not in close:
             close[serials[place]] = Similar(searcher.records(rows[place : place + 1])[0], min(score, 1))
     return list(close.values())
-
-
-@kernel
-def _vector(row: int, dimensions: int) -> tuple[Array, float]:
-    vector = np.empty(dimensions, np.int8)
-    for index in range(dimensions):
-        vector[index] = vector_of(row)[index]
-    return vector, row_at(row).scale
 
 
 @kernel

@@ -1,7 +1,7 @@
 """Choosing entries, best first, so that the whole payload stays within its budget."""
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Generic, TypeVar
 
 from hived.payload.tokens import TokenCounter
@@ -18,18 +18,54 @@ class Packer(Generic[Item]):
         self._most_entries = most_entries
         self._used = -1  # The first entry needs no newline.
         self.chosen: dict[Item, int] = {}
+        self.follows: dict[Item, Item] = {}  # For each item that was taken as a follower, the one that it follows.
 
     def offer(
-        self, costed: Iterable[tuple[Item, int]], *, tokens: int = sys.maxsize, entries: int = sys.maxsize
+        self,
+        costed: Iterable[tuple[Item, int]],
+        *,
+        tokens: int = sys.maxsize,
+        entries: int = sys.maxsize,
+        followers: Mapping[Item, Sequence[Sequence[tuple[Item, int]]]] | None = None,
     ) -> None:
-        """Takes each item that still fits, and skips the others. These items may take no more than is given here."""
+        """Takes each item that still fits, and skips the others. These items may take no more than is given here.
+
+        `followers` gives some items chains of others, with their costs. Such an item is taken only with its chains, or
+        at least their ends, which come directly after it.
+        """
         used, chosen = self._used, self.chosen
-        limit, most = min(self._budget, used + 1 + tokens), min(self._most_entries, len(chosen) + entries)
+        limit, most = min(self._budget, used + 1 + tokens), len(chosen) + entries
         for item, cost in costed:
-            if used + cost < limit and item not in chosen and len(chosen) < most:
+            if used + cost >= limit or item in chosen:
+                continue
+            if len(chosen) >= most or len(chosen) >= self._most_entries:
+                break
+            if followers and item in followers:
+                used += self._take_group(item, cost, followers[item], limit - used, most - len(chosen))
+            else:
                 chosen[item] = cost
                 used += cost + 1
         self._used = used
+
+    def _take_group(
+        self, item: Item, cost: int, chains: Sequence[Sequence[tuple[Item, int]]], tokens: int, entries: int
+    ) -> int:
+        """Returns the tokens taken."""
+        for only_ends in (False, True):
+            group = {item: (cost, item)}
+            for chain in chains:
+                previous = item
+                for follower, its_cost in chain[-1:] if only_ends else chain:
+                    if follower not in self.chosen:
+                        group.setdefault(follower, (its_cost, previous))
+                    previous = follower
+            if sum(each + 1 for each, _ in group.values()) <= tokens and len(group) <= entries:
+                # A caller who limits the entries gets the first so many, even if that parts a group.
+                taken = list(group.items())[: self._most_entries - len(self.chosen)]
+                self.chosen.update((member, each) for member, (each, _) in taken)
+                self.follows.update((member, previous) for member, (_, previous) in taken[1:])
+                return sum(each + 1 for _, (each, _) in taken)
+        return 0
 
     def finish(
         self, entries: Callable[[list[Item]], Iterable[str]], arrange: Callable[[Iterable[Item]], list[Item]] = list
@@ -41,4 +77,5 @@ class Packer(Generic[Item]):
             tokens = max(self._used, 0) if self._counter.lines_add_up else self._counter.count(text)
             if tokens <= self._budget:
                 return items, text, tokens
-            self.chosen.popitem()
+            while self.follows.pop(self.chosen.popitem()[0], None) is not None:
+                pass  # A follower takes its whole group with it.

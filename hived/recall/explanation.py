@@ -1,10 +1,10 @@
 """Why each memory that a recall weighed was kept or cut."""
 
-from collections.abc import Set
 from typing import NamedTuple
 
 from hived.index.layout import read_rows
 from hived.index.searcher import Searcher
+from hived.recall.filling import Payload
 from hived.recall.ranking import Ranking
 
 _EXPLAINED = 200
@@ -22,14 +22,15 @@ class Candidate(NamedTuple):
     kept: bool
     reason: str
     surplus: bool
+    place: int | None  # In the payload.
 
 
 def explain(
-    searcher: Searcher, ranking: Ranking, critical: Ranking | None, profile: Ranking | None, kept: Set[int]
+    searcher: Searcher, ranking: Ranking, critical: Ranking | None, profile: Ranking | None, payload: Payload
 ) -> list[Candidate]:
-    """`kept` holds the rows in the payload."""
+    kept = {row: place for place, row in enumerate(payload.rows.tolist())}
     candidates: dict[int, Candidate] = {}
-    for kind, group in (("critical", critical), ("relevant", ranking), ("profile", profile)):
+    for kind, group in (("critical", critical), (ranking.reason, ranking), ("profile", profile)):
         if group is None:
             continue
         rows = group.found["row"].copy()
@@ -41,8 +42,10 @@ def explain(
                 len(candidates) >= _EXPLAINED and not is_kept
             ):
                 continue
-            if is_kept:
-                reason = kind if one["relevant"] else "neighbour"
+            if is_kept and kept[one["row"]] in payload.follows:
+                reason = "later"
+            elif is_kept:
+                reason = "neighbour" if one["supported"] and not one["relevant"] else kind
             else:
                 reason = "over_budget" if position in ordered else "outranked" if one["relevant"] else "irrelevant"
             similarity, bm25, coverage, relevance, score = (
@@ -60,5 +63,6 @@ def explain(
                 is_kept,
                 reason,
                 bool(one["surplus"]),
+                kept.get(one["row"]),
             )
     return list(candidates.values())

@@ -71,4 +71,4 @@ def add_support(found: Array, neighbours: Ints, floor: float) -> None:
         session = in_session[slot_in(keys, thread)] if thread else max(one.match - floor, 0) * one.relevant
         support = FROM_PREVIOUS * from_previous[slot] + FROM_FOLLOWING * from_following[slot] + FROM_SESSION * session
         one.score += support
-        one.eligible = one.relevant or support > 0
+        one.supported, one.eligible = support > 0, one.relevant or support > 0

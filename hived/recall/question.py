@@ -1,27 +1,34 @@
-"""A recall's request, and the windows of it that are searched for."""
+"""A recall's request, and the windows that it is searched as. Safe from any thread, and linear in the text's length.
+
+A long question becomes a window for each sentence. Vectors are cached by their text, so the sentences that every prompt
+of an agent repeats are embedded once.
+"""
 
 import re
-from collections import Counter
+from datetime import UTC, tzinfo
 from typing import NamedTuple
 
 from hived.domain.memory import ALWAYS, NEVER
+from hived.index.windows import Windows
+from hived.recall.boilerplate import Purpose, opens_with_role, sentences
+from hived.recall.logs import WINDOW_CHARS, log_windows, tells_of_trouble
+from hived.recall.small_talk import is_small_talk, words_of
 
 SCOPES = ("org", "agent", "knowledge_base")
 DEFAULT_BUDGET = 1_500
 MAX_BUDGET = 1_000_000
 NO_LIMIT = 2**31 - 1
 MAX_QUESTION_BYTES = 64 * 1024
+MAX_SENTENCES, MAX_BOILERPLATE = 24, 12
 
-_WHOLE_CHARS = 1_000  # About what the default model reads of a text.
-_WINDOW_CHARS = 400
-_VARYING = re.compile(r"\b[a-f]{0,8}\d[\w-]*|\d+")
-_TROUBLE = re.compile(
-    r"error|exception|fatal|fail|panic|denied|refused|cannot|can't|could not|unable|timed out|traceback|killed|crit"
-    r"|no such|not found|no space|too many|out of memory|exceeded|invalid|expired|abort"
+_SHORT_CHARS = 200
+_ASKS = r"(?:what|which|who|when|where|why|how|is|are|do|does|did|can|should)\b"
+# Where a sentence goes on to another question: "How do I deploy, and who reviews it?"
+_NEXT_PART = re.compile(
+    rf"(?:[,;:?] (?:and |also,? |plus )*| and (?=wh|how))(?={_ASKS})|; (?:and )?|,? and (?:then|also) |[.?] also,? ",
+    re.IGNORECASE,
 )
-_TIMESTAMP = re.compile(
-    r"\[?(?:\d{4}-\d\d-\d\d[T ]|[A-Z][a-z]{2} +\d\d? )?\d\d:\d\d:\d\d[\d.,]*(?:Z|[+-][\d:]{4,5})?\]? *"
-)
+_PART_WORDS = 3
 
 
 class Question(NamedTuple):
@@ -40,51 +47,49 @@ class Question(NamedTuple):
     profile_budget: int = 0
     metadata: tuple[tuple[str, str], ...] = ()
     limit: int = NO_LIMIT
+    strict: bool = False
+    now: int | None = None  # What "yesterday" counts from, if not the clock.
+    time_zone: tzinfo = UTC
 
 
-def windows(text: str) -> list[str]:
-    """At most four short texts that stand for a question: for a log, its start, its end, and its first and last errors.
-
-    A log's routine lines are those that repeat but for their numbers. They are left out, so that they cannot drown
-    the line that matters, wherever it is.
-    """
+def windows(text: str) -> Windows:
+    """At least one window. A short question is one, unless it has several parts."""
     text = text.strip()
-    if len(text) <= _WHOLE_CHARS and text.count("\n") < 3:
-        return [text]
-    lines = [piece for line in text.splitlines() for piece in _pieces(line.strip())]
-    shapes = [_VARYING.sub("", line.lower()) for line in lines]
-    repeats = Counter(shapes)
-    examples = dict(zip(shapes, lines, strict=True))
-    rare = [examples[shape] for shape, count in repeats.items() if count <= 2] or list(examples.values())
-    troubles = sorted(filter(_TROUBLE.search, repeats), key=lambda shape: repeats[shape] > 2)
-    errors = [examples[shape] for shape in troubles if (repeats[shape] > 2) == (repeats[troubles[0]] > 2)]
-
-    start = text if len(text) <= _WHOLE_CHARS else _joined(rare, 2 * _WINDOW_CHARS)
-    half = len(errors) // 2
-    found = (
-        start,
-        _joined(rare[::-1], _WINDOW_CHARS, -1),
-        _joined(errors[:half], _WINDOW_CHARS),
-        _joined(errors[half:][::-1], _WINDOW_CHARS, -1),
-    )
-    return [window for window in dict.fromkeys(found) if window] or [text[:_WHOLE_CHARS]]
+    if len(text) <= _SHORT_CHARS and "\n" not in text and not opens_with_role(text):
+        return Windows(_parts(text) if "?" in text or ", and " in text else [text])
+    by_purpose: dict[Purpose, list[str]] = {purpose: [] for purpose in Purpose}
+    for sentence, purpose in sentences(text):
+        by_purpose[purpose].append(sentence)
+    said = list(dict.fromkeys(by_purpose[Purpose.TASK]))
+    task = [part for sentence in said if not is_small_talk(words_of(sentence)) for part in _parts(sentence)]
+    output = log_windows(by_purpose[Purpose.OUTPUT])
+    if not task and not output:
+        return Windows([" ".join(said)[:WINDOW_CHARS] or text[:WINDOW_CHARS]])
+    boilerplate = list(dict.fromkeys(by_purpose[Purpose.SETUP] + by_purpose[Purpose.CONDUCT]))
+    return Windows(_fewer(task), output, boilerplate[:MAX_BOILERPLATE])
 
 
-def _pieces(line: str) -> list[str]:
-    """A line without its time, cut up if it is as long as a page: some logs arrive with newlines escaped or lost."""
-    if len(line) <= _WINDOW_CHARS:
-        stamp = _TIMESTAMP.match(line)
-        return [line[stamp.end() if stamp else 0 :]] if line else []
-    parts = re.split(rf"\\n|(?<=[.!?。]) +|{_TIMESTAMP.pattern}", line)
-    return [part[start : start + _WINDOW_CHARS] for part in parts for start in range(0, len(part), _WINDOW_CHARS)]
+def _parts(sentence: str) -> list[str]:
+    parts = [part for part in _NEXT_PART.split(sentence) if part.count(" ") >= _PART_WORDS - 1]
+    if len(parts) < 2:
+        return [sentence]
+    # A short lead-in stays with the first part: "Redis: is it up, and how full is it?"
+    return [sentence[: sentence.index(parts[0]) + len(parts[0])], *parts[1:]]
 
 
-def _joined(lines: list[str], room: int, step: int = 1) -> str:
-    """The first of the lines that fit. A step of -1 turns them round."""
-    taken: list[str] = []
-    for line in lines:
-        room -= len(line) + 1
-        if room < 0 and taken:
-            break
-        taken.append(line)
-    return "\n".join(taken[::step]).strip()
+def _fewer(task: list[str]) -> list[str]:
+    """Joins neighbours, and then keeps questions, errors and what is nearest to either end."""
+    if len(task) <= MAX_SENTENCES:
+        return task
+    room = min(WINDOW_CHARS, 2 * sum(map(len, task)) // MAX_SENTENCES)
+    joined = task[:1]
+    for sentence in task[1:]:
+        if len(joined[-1]) + len(sentence) < room:
+            joined[-1] += f" {sentence}"
+        else:
+            joined.append(sentence)
+
+    def dullness(place: int) -> tuple[bool, int]:
+        return "?" not in joined[place] and not tells_of_trouble(joined[place]), min(place, len(joined) - 1 - place)
+
+    return [joined[place] for place in sorted(sorted(range(len(joined)), key=dullness)[:MAX_SENTENCES])]

@@ -1,28 +1,32 @@
 """A recall, from its filters to its payload: a pure function of a searcher, a question, its vectors and the time."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 
 from hived.domain.errors import InvalidArgument
 from hived.domain.memory import KINDS
-from hived.index.kernel import Array, Floats, Ints, kernel
-from hived.index.layout import code, pair_tag, row_at
+from hived.index.kernel import Floats
+from hived.index.layout import code, pair_tag
 from hived.index.relevance import Calibration, Query, bar
 from hived.index.searcher import Searcher
 from hived.index.selection import NOTHING, RowFilter
-from hived.payload.packer import Packer
+from hived.index.windows import Windows
 from hived.payload.tokens import TokenCounter
 from hived.recall import unconditional
 from hived.recall.explanation import Candidate, explain
+from hived.recall.filling import fill
+from hived.recall.intent import intent_of
 from hived.recall.question import Question
-from hived.recall.ranking import Ranking, rank
+from hived.recall.ranking import rank
+from hived.recall.spelling import mended
 
 # Of the memories in one reply, a batch's results together.
 MAX_REPLY_BYTES = 16 << 20
+# A question whose best match clears the bar by this much is not checked for misspellings, which takes time.
+_WELL_CLEAR = 0.25
 
 
 @dataclass(slots=True)
@@ -33,6 +37,8 @@ class Recollection:
     had_candidates: bool
     scores: Sequence[float] = ()
     serials: Sequence[int] = ()
+    maybes: Sequence[int] = ()  # The places of the entries that are marked so.
+    follows: Mapping[int, int] = field(default_factory=dict)  # For a follow-up's place, that of what it may update.
     critical_omitted: int = 0
     plan: str = ""
     searched: int = 0
@@ -48,31 +54,10 @@ class Recollection:
         return bar(self.searched)
 
 
-class _Offer(NamedTuple):
-    """A ranking's memories, in its order."""
-
-    serials: list[int]
-    tokens: list[int]
-    rows: list[int]
-    scores: list[float]
-
-    @classmethod
-    def of(cls, ranking: Ranking | None) -> "_Offer":
-        if ranking is None:
-            return cls([], [], [], [])
-        numbers, scores = _in_order(ranking.found, ranking.order)
-        serials, tokens, rows = numbers.tolist()
-        return cls(serials, tokens, rows, scores.tolist())
-
-    @property
-    def costed(self) -> Iterable[tuple[int, int]]:
-        return zip(self.serials, self.tokens, strict=True)
-
-
 def recall(
     searcher: Searcher,
     question: Question,
-    windows: Sequence[str],
+    windows: Windows,
     vectors: Floats,
     now: int,
     calibration: Calibration,
@@ -80,38 +65,39 @@ def recall(
     room_bytes: int = MAX_REPLY_BYTES,
 ) -> Recollection:
     started, wanted = time.perf_counter(), row_filter(question, now)
+    intent = intent_of(windows, now if question.now is None else question.now, question.time_zone)
     query = Query.of(searcher, wanted.user, windows, vectors, calibration)
-    ranking = rank(searcher, question, query, wanted)
+    ranking = rank(searcher, question, intent, query, wanted)
+    if ranking.margin < _WELL_CLEAR and (respelt := mended(windows, searcher, wanted.user, counter.is_common_word)):
+        second_query = Query.of(searcher, wanted.user, respelt, vectors, calibration)
+        if (second := rank(searcher, question, intent, second_query, wanted)).margin > ranking.margin:
+            query, ranking = second_query, second
     critical = unconditional.critical(searcher, question, query, wanted)
     profile = unconditional.profile(searcher, question, query, wanted)
     ranked = time.perf_counter()
 
-    packer: Packer[int] = Packer(counter, question.budget, question.limit)
-    shown, must_show = _pack(packer, question, ranking, critical, profile)
-
-    def rows_of(serials: Iterable[int]) -> Ints:
-        return np.array([shown[serial][0] for serial in serials], np.int64)
-
-    serials, payload, tokens = packer.finish(lambda serials: searcher.entries(rows_of(serials)))
-    if (records := searcher.joined_records(rows_of(serials), room_bytes)) is None:
+    payload = fill(searcher, question, counter, ranking, critical, profile)
+    if (records := searcher.joined_records(payload.rows, room_bytes)) is None:
         raise InvalidArgument(
             f"budget: the reply's memories would pass the limit of {MAX_REPLY_BYTES >> 20} MiB. Lower the budget, "
             "give a `limit`, or send fewer recalls in a batch."
         )
     result = Recollection(
-        payload,
-        tokens,
+        payload.text,
+        payload.tokens,
         records,
         had_candidates=any(len(each.order) for each in (ranking, critical, profile) if each),
-        scores=[shown[serial][1] for serial in serials],
-        serials=serials,
-        critical_omitted=len(set(must_show).difference(serials)) if must_show else 0,
+        scores=payload.scores,
+        serials=payload.serials,
+        maybes=payload.maybes,
+        follows=payload.follows,
+        critical_omitted=payload.critical_omitted,
         plan=ranking.plan,
         searched=ranking.searched,
         stage_seconds={"search": ranked - started, "pack": time.perf_counter() - ranked},
     )
     if question.explain:
-        result.candidates = explain(searcher, ranking, critical, profile, set(rows_of(serials).tolist()))
+        result.candidates = explain(searcher, ranking, critical, profile, payload)
     return result
 
 
@@ -130,39 +116,3 @@ def row_filter(question: Question, now: int) -> RowFilter:
         end_time=question.end_time,
         tags=np.array([pair_tag(*pair) for pair in question.metadata], np.int64) if question.metadata else NOTHING,
     )
-
-
-def _pack(
-    packer: Packer[int], question: Question, ranking: Ranking, critical: Ranking | None, profile: Ranking | None
-) -> tuple[dict[int, tuple[int, float]], list[int]]:
-    """Offers the memories by their serials. Returns the row and score of each that was taken, and the critical ones."""
-    matches, must_show = _Offer.of(ranking), _Offer.of(critical)
-    offers = [(matches, question.budget, question.limit)]
-    # Beside matches, critical memories go first in half of the room, and then get what the matches leave.
-    share = 2 if matches.serials else 1
-    if profile:
-        offers.insert(0, (_Offer.of(profile), question.profile_budget, question.limit // share))
-    if critical:
-        offers.insert(0, (must_show, question.budget // share, question.limit // share))
-        offers.append((must_show, question.budget, question.limit))
-    shown: dict[int, tuple[int, float]] = {}
-    for offer, tokens, entries in offers:
-        packer.offer(offer.costed, tokens=tokens, entries=entries)
-        for serial, row, score in zip(offer.serials, offer.rows, offer.scores, strict=True):
-            if serial in packer.chosen and serial not in shown:
-                shown[serial] = row, score
-    return shown, must_show.serials
-
-
-@kernel
-def _in_order(found: Array, order: Ints) -> tuple[Ints, Floats]:
-    numbers, scores = np.empty((3, len(order)), np.int64), np.empty(len(order), np.float32)
-    for place in range(len(order)):
-        one = found[order[place]]
-        numbers[0, place], numbers[1, place], numbers[2, place] = (
-            row_at(one.row).serial,
-            row_at(one.row).tokens,
-            one.row,
-        )
-        scores[place] = one.score
-    return numbers, scores

@@ -9,11 +9,10 @@ from hived.index.postings import frequency
 from hived.index.relevance import Query
 from hived.index.searcher import Searcher
 from hived.index.selection import RowFilter, listed_rows
+from hived.payload.entries import SMALLEST_ENTRY_TOKENS
 from hived.recall.ordering import by_score
 from hived.recall.question import Question
 from hived.recall.ranking import Ranking
-
-_SMALLEST_ENTRY_TOKENS = 8
 
 
 def critical(searcher: Searcher, question: Question, query: Query, wanted: RowFilter) -> Ranking | None:
@@ -29,7 +28,7 @@ def profile(searcher: Searcher, question: Question, query: Query, wanted: RowFil
     """The user's own memories, the most important first, and of those the latest."""
     if not (question.profile_budget and wanted.user):
         return None
-    enough, chosen = question.profile_budget // _SMALLEST_ENTRY_TOKENS + 20, np.empty(0, np.int64)
+    enough, chosen = question.profile_budget // SMALLEST_ENTRY_TOKENS + 20, np.empty(0, np.int64)
     for importance in range(CRITICAL, 0, -1):
         own = wanted._replace(own_only=True, unnamed_too=True, importance=importance)
         rows = _first_passages(listed_rows(searcher.segments, searcher.select(own, list_all=True)))

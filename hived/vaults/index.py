@@ -21,6 +21,7 @@ from hived.index.relevance import Calibration, Query, bar, gate
 from hived.index.rows import Rows
 from hived.index.searcher import Searcher
 from hived.index.selection import RowFilter
+from hived.index.windows import Windows
 from hived.index.words import term_codes
 from hived.payload.tokens import TokenCounter
 from hived.vaults.passages import Passage
@@ -87,7 +88,7 @@ class VaultIndex:
         return self._passages[serial]
 
     def search(
-        self, sources: Iterable[str], windows: Sequence[str], vectors: Floats, calibration: Calibration
+        self, sources: Iterable[str], windows: Windows, vectors: Floats, calibration: Calibration
     ) -> Iterable[tuple[int, int]]:
         """The serials of those sources' relevant passages, best first, each with the tokens in its entry."""
         manifest = Manifest(0, tuple(segment for source in sources for segment in self.manifests[source].segments))

@@ -33,7 +33,8 @@ def test_a_changed_fact_comes_before_its_older_form_and_both_are_dated(fixes):
     fixes.remember(old, create_time=datetime(2026, 1, 5, tzinfo=UTC))
     fixes.remember(new, create_time=datetime(2026, 2, 6, tzinfo=UTC))
     payload = fixes.recall("which port does the billing API listen on?").payload
-    assert payload.splitlines()[:2] == [f"[learning 2026-02-06] {new}", f"[learning 2026-01-05] {old}"]
+    matches = [line for line in payload.splitlines() if " later] " not in line]
+    assert matches[:2] == [f"[learning 2026-02-06] {new}", f"[learning 2026-01-05] {old}"]
     assert contents(fixes.recall("billing API port 8443"))[0] == old
 
 

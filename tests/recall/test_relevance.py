@@ -1,6 +1,7 @@
 """The right memory is found, and an unrelated question finds nothing."""
 
 import unicodedata
+from datetime import UTC, datetime
 
 import pytest
 
@@ -146,7 +147,7 @@ def test_a_neighbour_in_the_session_comes_with_its_match(hive):
 
 
 def test_explain_says_why_each_candidate_was_kept_or_cut(fixes):
-    fixes.remember("The TLS certificate is renewed by certbot. " * 15)
+    fixes.remember("The TLS certificate is renewed by certbot. " * 15, create_time=datetime(2020, 1, 1, tzinfo=UTC))
     reply = fixes.recall("renew the expired TLS certificate", budget=60, explain=True)
     explanation = reply.explanation
     assert (explanation.plan, explanation.searched > 30) == ("scan", True)
