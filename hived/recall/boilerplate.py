@@ -32,8 +32,8 @@ def _pattern(source: str) -> re.Pattern[str]:
 
 _ROLE = _pattern(
     r"(?:(?:system|role|context|persona|instructions?|background)\W+)?"
-    r"(?:you(?: are|'re|’re) (?:an?|the|our|my|now|one|(?-i:[A-Z])\w*|working|acting|helping|assisting|running|operating"
-    r"|responsible|part of|in charge|on call)\b"
+    r"(?:you(?: are|'re|’re) (?:an?|the|our|my|now|one|(?-i:[A-Z])\w*|working|acting|helping|assisting|running"
+    r"|operating|responsible|part of|in charge|on call)\b"
     r"|(?:you (?:will )?|i want you to )?(?:act|serve) as\b|your (?:role|job|purpose|personal goal) is\b"
     r"|as (?:an?|the|our) [\w -]{0,40}(?:assistant|agent)\b"
     r"|you (?:help|assist|support|work|answer|handle|review|triage|maintain|manage|operate|look after|have access)\b)"
@@ -41,8 +41,8 @@ _ROLE = _pattern(
 _RULES_HEADING = _pattern(
     r"(?:[\w'-]+ ){0,3}(?:rules|guidelines|guidance|constraints|conventions|principles|policy|policies"
     r"|reminders?|format|formatting|style|tone|tools|standards|role|persona|system|safety|guardrails|etiquette"
-    r"|workflow|process|checklist|definition of done|acceptance criteria|deliverables?|expectations|boundaries|expected output"
-    r"|(?:how|when|before) (?:you|to) [\w ]{1,20})\W*(?::|$)"
+    r"|workflow|process|checklist|definition of done|acceptance criteria|deliverables?|expectations|boundaries"
+    r"|expected output|(?:how|when|before) (?:you|to) [\w ]{1,20})\W*(?::|$)"
 )
 _TASK_HEADING = _pattern(
     r"(?:[\w'-]+ ){0,3}(?:task|ticket|issue|request|question|message|query|user|customer|wrote|says|incident|alert"

@@ -7,7 +7,7 @@ import numpy as np
 from hived.index.kernel import Array, Floats, Ints, best, inline, kernel
 from hived.index.layout import code, read_rows, row_at
 from hived.index.postings import WeighedTerms, score_words
-from hived.index.relevance import Calibration, Query
+from hived.index.relevance import Calibration, Query, bar
 from hived.index.searcher import CANDIDATES, Searcher, union
 from hived.index.selection import NOTHING, RowFilter, Selection
 from hived.index.words import foreign_share
@@ -22,9 +22,11 @@ from hived.recall.links import (
     with_rare_words,
 )
 
-# The best match, and the best for each part of a question, get two chains: the likeliest update is only the second
-# strongest link about one time in five. The next few matches get one, and only on a stronger link.
-_MATCHES_FOLLOWED, _LESSER_WEAKEST = 5, 0.5
+# The best match, and the best for each part of a question, get two chains: the real update is only the second strongest
+# link about one time in five. Those of the next few that score nearly as well get one.
+_MATCHES_FOLLOWED, _NEARLY_AS_WELL = 5, 0.75
+# A weak link is followed only from such a best match, and only if the question is plainly about it.
+_PLAINLY, _FAIRLY_STRONG = 0.1, 0.5
 # Each step of a chain is another guess, so it needs better grounds than the first.
 _CHAIN_WEAKEST, _CHAIN_RUNNER_UP = 0.4, 0.05
 # Of a longer chain, the first and the last few are shown.
@@ -32,7 +34,8 @@ _CHAIN_SHOWN, _CHAIN_WALKED = 6, 64
 # With this many later near-copies a memory is one of a series, such as a nightly job's reports.
 _SERIES = 8
 _LINKS_TRIED, _LINKS_LISTED, _PASSAGES_LINKED = 8, 5, 8
-_NEAR_THE_BEST = 16
+# The candidates of a question that is this similar to its best match hold that match's neighbours already.
+_NEAR_THE_BEST, _SAME_NEIGHBOURS = 16, 0.75
 _ABSENT = -1
 
 Chain = list[int]  # Positions among the candidates. Each may update the one before it, and the first the match.
@@ -42,11 +45,14 @@ def chains(
     searcher: Searcher, query: Query, wanted: RowFilter, among: Selection, found: Array, order: Ints
 ) -> tuple[Array, dict[int, list[Chain]]]:
     """The candidates with any follow-ups that they lacked, and the chains by their match's place in `order`."""
-    pool, whole = found["row"].copy(), query.whole
-    if is_partial := among.size > len(pool):
+    pool, whole, is_partial = found["row"].copy(), query.whole, among.size > len(found)
+    if is_partial and found["similarity"][order[0]] < _SAME_NEIGHBOURS:
         pool = union(pool, searcher.near_row(pool[order[0]], wanted, among, _NEAR_THE_BEST), NOTHING)
-    scale = Scale.of(len(whole.vector), query.calibration.likeness_slope, whole.doubt)
-    steps = _follow_matches(searcher.segments, wanted, whole.words, scale, found, order, pool, is_partial)
+    scale, plain = (
+        Scale.of(len(whole.vector), query.calibration.likeness_slope, whole.doubt),
+        bar(among.size) + _PLAINLY,
+    )
+    steps = _follow_matches(searcher.segments, wanted, whole.words, scale, found, order, pool, is_partial, plain)
     result: dict[int, list[Chain]] = {}
     lacking: list[int] = []
     for place, row, position, is_first in steps.tolist():
@@ -72,20 +78,26 @@ def _follow_matches(
     order: Ints,
     pool: Ints,
     is_partial: bool,
+    plain: float,
 ) -> Ints:
     """For each step of a chain: its match's place, its row, its position in `found`, and whether it is the first."""
     steps, count = np.empty((2 * _CHAIN_SHOWN * len(order), 4), np.int64), 0
     walked = np.empty(2 * _CHAIN_WALKED, np.int64)
     for place in range(len(order)):
-        match, leads, length = found[order[place]].row, place == 0 or found[order[place]].leads, 0
-        for _ in range(2 if leads else int(place < _MATCHES_FOLLOWED)):
-            first, row, least, behind = length, match, WEAKEST if leads else _LESSER_WEAKEST, RUNNER_UP
-            while length < first + _CHAIN_WALKED:
-                near = with_rare_words(segments, wanted, pool, row) if is_partial else pool
-                row = _next(row, near, walked[:length], asked, scale, least, behind)
-                if not row:
-                    break
-                walked[length], length, least, behind = row, length + 1, _CHAIN_WEAKEST, _CHAIN_RUNNER_UP
+        match, length = found[order[place]], 0
+        leads = place == 0 or match.leads
+        if not leads and (place >= _MATCHES_FOLLOWED or match.score < _NEARLY_AS_WELL * found[order[0]].score):
+            continue
+        least = WEAKEST if leads and match.relevance >= plain else _FAIRLY_STRONG
+        near = with_rare_words(segments, wanted, pool, match.row) if is_partial else pool
+        values = strengths(match.row, near, scale, least, True)
+        for _ in range(1 + leads):
+            first, row = length, _next(match.row, near, values, walked[:length], asked, scale, least, RUNNER_UP)
+            while row and length < first + _CHAIN_WALKED:
+                walked[length], length = row, length + 1
+                its_near = with_rare_words(segments, wanted, pool, row) if is_partial else pool
+                its_values = strengths(row, its_near, scale, _CHAIN_WEAKEST, True)
+                row = _next(row, its_near, its_values, walked[:length], asked, scale, _CHAIN_WEAKEST, _CHAIN_RUNNER_UP)
             for step in range(first, length):
                 if step == first or length - step < _CHAIN_SHOWN:
                     steps[count, 0], steps[count, 1] = place, walked[step]
@@ -97,9 +109,11 @@ def _follow_matches(
 
 
 @kernel
-def _next(row: int, pool: Ints, walked: Ints, asked: WeighedTerms, scale: Scale, least: float, behind: float) -> int:
-    """The likeliest update of the row that was not walked yet, or zero."""
-    values, earliest_copy, copies = strengths(row, pool, scale, least, True), 0, 0
+def _next(
+    row: int, pool: Ints, values: Floats, walked: Ints, asked: WeighedTerms, scale: Scale, least: float, behind: float
+) -> int:
+    """The likeliest update of the row that was not walked yet, or zero. `values` are its links to the pool."""
+    earliest_copy = copies = 0
     for place in range(len(pool)):
         copies += values[place] >= CERTAIN
     if copies >= _SERIES:

@@ -27,6 +27,7 @@ _OTHER_SCOPE = 0.1
 # and off a link within an hour, which is more often two steps of one job, or two lines of one import.
 _SAME_HOUR = 0.2
 _RARE_POSTINGS, _MOST_BY_WORDS = 8, 128
+_USUAL_SHARE = 0.6  # Rows that are not alike seldom repeat more of each other's words than this.
 _SAME_TEXT = 0.999
 _NO_LINK = -1.0
 
@@ -55,7 +56,7 @@ def strength(older: int, later: int, scale: Scale, least: float) -> float:
     value = cosine * scale.slope + scale.offset
     value -= _OTHER_SCOPE * (old.source != new.source or old.user != new.user)
     value -= _SAME_HOUR * (new.time - old.time < HOUR)
-    if value + scale.words < least:
+    if value + _USUAL_SHARE * scale.words < least:
         return value  # type: ignore[no-any-return]
     old_words, new_words, repeated = terms_of(older), terms_of(later), 0
     for place in range(old.own_words):

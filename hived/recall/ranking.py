@@ -26,8 +26,9 @@ SHARE_OF_BEST = 0.5
 # unless it is among the first few and has this share. What a task needs is often a caution that only touches its
 # subject, and a missed memory costs an agent far more than a spare line.
 FEW, SHARE_FOR_FEW, ALLOWANCE_FOR_FEW = 10, 0.35, 0.2
-# When the best falls short of the bar by less than this, a few are shown as `maybe`. Unrelated questions fall further.
-DOUBT, MAYBES = 0.08, 3
+# When the best falls short by less than this share of the bar, a few are shown as `maybe`.
+# Unrelated questions fall further.
+DOUBT, MAYBES = 0.21, 3
 # This many repeats may have kept other memories out of the candidates.
 CROWD = 25
 
@@ -56,15 +57,19 @@ def rank(searcher: Searcher, question: Question, intent: Intent, query: Query, w
     if intent.is_small_talk:
         return Ranking(query.assess(NOTHING), NOTHING, "scan", among.size)
     rows, plan = searcher.candidates(query.probes, wanted, among)
-    if intent.names_period:
-        then = times.within(wanted, intent)
-        rows = union(rows, searcher.candidates([query.whole], then, searcher.select(then))[0], NOTHING)
     needed, calibration, dimensions = bar(among.size), query.calibration, len(query.background.vector)
+    period = None
+    if intent.names_period:
+        among_then = searcher.select(then := times.within(wanted, intent))
+        rows = union(rows, searcher.candidates([query.whole], then, among_then)[0], NOTHING)
+        period = times.Favour(intent.start, intent.end, needed - bar(among_then.size))
     same_subject, near_identical = calibration.cosine_of(SAME_SUBJECT), calibration.cosine_of(NEAR_IDENTICAL)
     crowds: list[int] = []
     while True:
-        found = _weigh(searcher, question, intent, query, wanted, rows, needed)
-        margin = _admit_first_few(found, needed, 0.0 if question.strict or query.whole.doubt > _UNREAD else DOUBT)
+        found = _weigh(searcher, question, period, query, wanted, rows, needed)
+        margin = _admit_first_few(
+            found, needed, 0.0 if question.strict or query.whole.doubt > _UNREAD else DOUBT * needed
+        )
         if not len(order := by_score(found)):
             return Ranking(found, order, plan, among.size, margin)
         order, most_repeated = arrange(found, order, dimensions, same_subject, near_identical)
@@ -90,14 +95,20 @@ def _of_time(searcher: Searcher, question: Question, intent: Intent, query: Quer
 
 
 def _weigh(
-    searcher: Searcher, question: Question, intent: Intent, query: Query, wanted: RowFilter, rows: Ints, needed: float
+    searcher: Searcher,
+    question: Question,
+    period: times.Favour | None,
+    query: Query,
+    wanted: RowFilter,
+    rows: Ints,
+    needed: float,
 ) -> Array:
     """The rows and their neighbours as candidates, gated and scored."""
 
     def gated(rows: Ints) -> Array:
         found = query.assess(rows)
-        if intent.names_period:
-            times.favour_period(found, intent.start, intent.end)
+        if period:
+            times.favour_period(found, *period)
         gate(found, needed)
         return found
 

@@ -1,5 +1,7 @@
 """What the time in a question does to a recall: it selects memories, favours them, or puts the newest first."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from hived.index.kernel import Array, Ints, best, kernel, taken
@@ -8,12 +10,18 @@ from hived.index.searcher import Searcher
 from hived.index.selection import RowFilter, listed_rows
 from hived.recall.intent import Intent
 
-# Being of the time that was asked for is evidence, about as good as holding a third of the question's words,
-_RELEVANCE = 0.12
+# Being of the time that was asked for is some evidence of relevance,
+_RELEVANCE = 0.06
 # and it outweighs a somewhat closer match of another time.
 _FAVOUR = 0.25
 # "The latest drill" is the newest of the matches that score at least this share of the best.
 _COMPARABLE = 0.7
+
+
+class Favour(NamedTuple):
+    start: int
+    end: int
+    lower_bar: float  # By how much the bar for that time's memories alone is lower than the bar for all.
 
 
 def within(wanted: RowFilter, intent: Intent) -> RowFilter:
@@ -46,11 +54,11 @@ def _first_passages(rows: Ints) -> tuple[Ints, Ints, Ints]:
 
 
 @kernel
-def favour_period(found: Array, start: int, end: int) -> None:
+def favour_period(found: Array, start: int, end: int, lower_bar: float) -> None:
     for number in range(len(found)):
         one = found[number]
         if start <= row_at(one.row).time < end:
-            one.relevance += _RELEVANCE
+            one.relevance += lower_bar + _RELEVANCE
             one.score += _FAVOUR
 
 
