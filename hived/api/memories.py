@@ -47,6 +47,10 @@ class MemoryService:
     async def history(self, caller: Key, request: pb.HistoryRequest) -> pb.ListResponse:
         return await _page(*await self._memories.reader.history(caller, _id(request.id), *requests.paging(request)))
 
+    async def list_links(self, caller: Key, request: pb.ListLinksRequest) -> pb.ListLinksResponse:
+        earlier, later = await self._memories.links(caller, _id(request.id))
+        return pb.ListLinksResponse(earlier=map(replies.linked, earlier), later=map(replies.linked, later))
+
     async def export(self, caller: Key, request: pb.ExportRequest) -> pb.ListResponse:
         wanted = Filter(user=requests.user(request), metadata=requests.pairs(request))
         position, size = requests.page_position(request, 3), requests.page_size(request)

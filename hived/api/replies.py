@@ -8,6 +8,7 @@ from hived.domain.clock import SECOND
 from hived.domain.memory import NEVER, Memory
 from hived.memories.operations import Written
 from hived.payload.entries import MAX_ENTRY_CHARS
+from hived.recall.follow_ups import Link
 from hived.recall.recollection import Recollection
 from hived_client.v1 import memory_pb2 as pb
 from hived_client.v1.vault_pb2 import BuildContextResponse
@@ -54,6 +55,12 @@ def make_record(stored: Memory) -> bytes:
 
 def _from_record(record: bytes) -> pb.Memory:
     return pb.RecallResponse.FromString(record).memories[0]
+
+
+def linked(link: Link) -> pb.Memory:
+    other = _from_record(link.record)
+    other.score = link.strength
+    return other
 
 
 def written(result: Written) -> pb.RememberResponse:

@@ -18,6 +18,7 @@ from hived.memories.passages import embed_passages
 from hived.memories.reading import Reader
 from hived.memories.similar import Similar, find_similar
 from hived.memories.writer import Writer
+from hived.recall.follow_ups import Link, links_of
 from hived.store import memories
 from hived.store.conditions import matching
 from hived.store.database import Sql
@@ -134,6 +135,12 @@ class Memories:
             return _answer(ledger, memory_id, caller)
 
         return await self._writer.write(caller.org, act), checked.masked
+
+    async def links(self, caller: Key, memory_id: str) -> tuple[list[Link], list[Link]]:
+        """The memories that this one may update, and those that may update it."""
+        memory = await self.reader.get(caller, memory_id)
+        searcher = await self._indexer.searchers.get(caller.org)
+        return links_of(searcher, memory.serial, memory.user, self._clock(), self._calibration)
 
     async def supersede(self, caller: Key, memory_id: str, older_id: str) -> Memory:
         def act(ledger: Ledger) -> Memory:

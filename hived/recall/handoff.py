@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 from hived.domain.clock import Clock
 from hived.domain.memory import KINDS, MAX_BATCH, Filter, Memory
-from hived.payload.entries import RecordMaker, entry, whole_entry
+from hived.payload.entries import SMALLEST_ENTRY_TOKENS, RecordMaker, entry, whole_entry
 from hived.payload.packer import Packer
 from hived.payload.passages import split
 from hived.payload.tokens import TokenCounter
@@ -18,7 +18,6 @@ from hived.store.memories import Order
 from hived.store.transactions import Store
 
 _CHECKPOINT_KINDS = tuple(kind for kind in KINDS if kind != "handoff")
-_SMALLEST_ENTRY_TOKENS = 8
 
 
 class Handoffs:
@@ -53,7 +52,7 @@ def _resume(
 
     def current(kinds: tuple[str, ...], project: Where, order: Order, tokens: int) -> list[Memory]:
         where = all_of(project, matching(Filter(kinds=kinds, user=user, as_recalled=True), state="current", now=now))
-        return memories.page(sql, org, where, order, None, min(MAX_BATCH, tokens // _SMALLEST_ENTRY_TOKENS + 20))[0]
+        return memories.page(sql, org, where, order, None, min(MAX_BATCH, tokens // SMALLEST_ENTRY_TOKENS + 20))[0]
 
     rules: list[Memory] = []
     if room := min(rules_budget, budget):

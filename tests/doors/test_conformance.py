@@ -201,7 +201,8 @@ def test_a_users_memories_are_listed_recalled_exported_and_erased_apart(door):
 
 
 def test_a_change_can_be_held_to_the_version_that_was_read(door):
-    old, stored = door.store("The queue is on mq-01."), door.store("The queue is on mq-02.")
+    old, stored = door.store("The queue is on mq-01."), door.store("The queue has moved from mq-01 to mq-02.")
+    assert [[each["id"] for each in door.ListLinks(id=old)[side]] for side in ("earlier", "later")] == [[], [stored]]
     read = door.Supersede(id=stored, supersedes=old)["updateTime"]
     changed = door.Update(id=stored, importance=7, expectedUpdateTime=read)["updateTime"]
     with refused("FAILED_PRECONDITION", "changed"):

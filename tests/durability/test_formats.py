@@ -67,7 +67,7 @@ def check_whole(start, expected, url=None):
     assert recalled(viewer.client, "bad gateway from nginx")[0].startswith("nginx gave 502")
     assert "30 degrees" in hive.recall("when does the tape drive jam?").payload
     assert recalled(hive, "磁盘已满") == ["磁盘已满时先清理日志。"]
-    assert not recalled(hive, "what does the VPN need?", strict=True)
+    assert not recalled(hive, "what does the VPN need?")
     assert "orders is next" in hive.resume_handoff("shop").payload
 
     # These depend on digests that the store keeps.

@@ -10,7 +10,8 @@ def contents(memories):
 
 
 def recalled(hive, question, **fields):
-    return contents(hive.recall(question, **fields).memories)
+    """The firm matches only."""
+    return contents(hive.recall(question, **{"strict": True} | fields).memories)
 
 
 def at_once(call, arguments):

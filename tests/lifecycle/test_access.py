@@ -15,8 +15,8 @@ SECRET = "The launch code of acme is zanzibar."
 
 # Written out, so that a role changed in a proto fails here.
 NEEDS = {
-    "viewer": "Recall RecallBatch ResumeHandoff Get List History Export GetStatus GetStats GetSettings ListVaults "
-    "PreviewVault ListVaultEvents BuildContext GetWorkspace SyncWorkspace",
+    "viewer": "Recall RecallBatch ResumeHandoff Get List ListLinks History Export GetStatus GetStats GetSettings "
+    "ListVaults PreviewVault ListVaultEvents BuildContext GetWorkspace SyncWorkspace",
     "contributor": "Remember RememberBatch Update Supersede Forget ForgetMany Restore Import IngestSession AddVault "
     "RetargetVault RemoveVault",
     "admin": "CreateKey ListKeys RevokeKey UpdateSettings Prune ClearCache CreateWorkspace JoinWorkspace "

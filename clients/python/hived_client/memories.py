@@ -73,6 +73,11 @@ class MemoryMethods:
         return Pages("History", {"id": id, "page_size": page_size})
 
     @unary
+    def list_links(self, id: str) -> Call[pb.ListLinksResponse]:
+        """The memories that this one may update, as `earlier`, and those that may update it, as `later`."""
+        return Call("ListLinks", {"id": id})
+
+    @unary
     def update(self, id: str, **changes: Unpack[Changes]) -> Call[pb.Memory]:
         """Changes the fields that are given. None puts one back to its default: `ttl=None` removes an expiry."""
         paths = [name for name in changes if name not in ("request_id", "expected_update_time")]

@@ -41,7 +41,7 @@ export interface Memory {
   pruneTime?: string;
   /** Why it was pruned: expired, unimportant or unused. */
   pruneReason: string;
-  /** Only in a recall: its rank score. Scores compare within one reply. */
+  /** Only in a recall, its rank score; or in a list of links, the link's strength. Scores compare within one reply. */
   score?: number;
   /** Only in the reply to Update: the kinds of credential that were masked. */
   masked: string[];
@@ -168,6 +168,14 @@ export interface ListResponse {
   nextPageToken: string;
   /** The memories that match, on all pages. Only when a List asks for `count`. */
   totalSize?: number;
+}
+
+/** Memories of the same user or of none, the strongest link first. Each one's `score` is its link's strength. */
+export interface ListLinksResponse {
+  /** Those that it may update. */
+  earlier: Memory[];
+  /** Those that may update it. */
+  later: Memory[];
 }
 
 /** What was moved. */
@@ -738,6 +746,12 @@ export interface HistoryRequest {
   pageToken?: string | undefined;
 }
 
+/** Names the memory whose follow-up links to list. */
+export interface ListLinksRequest {
+  /** Its id. Only a current memory has links. */
+  id: string;
+}
+
 /** New values for a memory's fields, which mean what they do in RememberRequest. */
 export interface UpdateRequest {
   /** The memory. */
@@ -894,7 +908,7 @@ export interface MemoryInput {
   pruneTime?: string | Date | undefined;
   /** Why it was pruned: expired, unimportant or unused. */
   pruneReason?: string | undefined;
-  /** Only in a recall: its rank score. Scores compare within one reply. */
+  /** Only in a recall, its rank score; or in a list of links, the link's strength. Scores compare within one reply. */
   score?: number | undefined;
   /** Only in the reply to Update: the kinds of credential that were masked. */
   masked?: readonly string[] | undefined;
@@ -1268,6 +1282,15 @@ export abstract class Operations {
   /** Lists the versions of a memory: the one that stands, then the others, the last stated first. Role: viewer. */
   history(request: HistoryRequest, options?: CallOptions): Promise<ListResponse> {
     const route: Route = { name: "History", method: "GET", path: "/v1/memories/{id}/history", repeat: "safe" };
+    return this.call(route, request, options);
+  }
+
+  /**
+   * Lists the memories that one may update, and those that may update it. Supersede confirms such a link. Role:
+   * viewer.
+   */
+  listLinks(request: ListLinksRequest, options?: CallOptions): Promise<ListLinksResponse> {
+    const route: Route = { name: "ListLinks", method: "GET", path: "/v1/memories/{id}/links", repeat: "safe" };
     return this.call(route, request, options);
   }
 

@@ -361,6 +361,20 @@ class HistoryRequest(_message.Message):
     page_token: str
     def __init__(self, id: _Optional[str] = ..., page_size: _Optional[int] = ..., page_token: _Optional[str] = ...) -> None: ...
 
+class ListLinksRequest(_message.Message):
+    __slots__ = ("id",)
+    ID_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    def __init__(self, id: _Optional[str] = ...) -> None: ...
+
+class ListLinksResponse(_message.Message):
+    __slots__ = ("earlier", "later")
+    EARLIER_FIELD_NUMBER: _ClassVar[int]
+    LATER_FIELD_NUMBER: _ClassVar[int]
+    earlier: _containers.RepeatedCompositeFieldContainer[Memory]
+    later: _containers.RepeatedCompositeFieldContainer[Memory]
+    def __init__(self, earlier: _Optional[_Iterable[_Union[Memory, _Mapping]]] = ..., later: _Optional[_Iterable[_Union[Memory, _Mapping]]] = ...) -> None: ...
+
 class UpdateRequest(_message.Message):
     __slots__ = ("id", "update_mask", "content", "kind", "importance", "agent", "source_ref", "session", "metadata", "key", "ttl", "expire_time", "request_id", "user", "expected_update_time")
     class MetadataEntry(_message.Message):
