@@ -48,7 +48,7 @@ def from_call(tool: str, arguments: Mapping[str, Any]) -> list[Edit]:
     def given(names: tuple[str, ...], holder: Mapping[str, Any] = arguments) -> str:
         return next((holder[name] for name in names if isinstance(holder.get(name), str)), "")
 
-    path, patch = given(_PATH), given(("patch", "diff", "input"))
+    path, patch = given(_PATH), given(("patch", "patchText", "diff", "input"))
     if blocks := REPLACEMENT.findall(patch):
         return [_edit(path, old, new) for old, new in blocks]
     if "*** Begin Patch" in patch or (patch and "patch" in tool):

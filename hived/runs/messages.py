@@ -25,7 +25,7 @@ _ROLES = {name: role for role, names in _SPEAKERS.items() for name in names.spli
 _TEXT_FIELDS = ("content", "parts", "text", "value", "message", "thought")
 _OUTPUT_FIELDS = ("aggregated_output", "output", "stdout", "stderr", "text", "content", "value", "observation")
 _OUTCOME_FIELDS = ("result", "response", "error", "errorText", "error_code")
-_EXIT_FIELDS = ("exit_code", "exitCode", "return_code", "returncode", "returnCode", "exit_status", "rc")
+_EXIT_FIELDS = ("exit_code", "exitCode", "return_code", "returncode", "returnCode", "exit_status", "exit", "rc")
 _ID_FIELDS = ("call_id", "tool_call_id", "toolCallId", "source_call_id", "tool_use_id", "id")
 # Codex logs most things twice, and these are the copies. Claude Code's progress lines hold a subagent's messages.
 _COPIES = ("event_msg", "item.started", "item.updated", "progress")
@@ -81,6 +81,10 @@ def _events(number: int, message: Mapping[str, Any]) -> Iterator[Event]:
             # Copilot names the speaker on the envelope alone, as in "user.message".
             yield from _events(number, {"type": kind, **inner} if "." in kind else inner)
             return
+    if isinstance(info := message.get("info"), dict) and "parts" in message:  # OpenCode
+        parts = [part for part in _objects(message["parts"]) if not part.get("synthetic")]
+        yield from _events(number, {**as_mapping(info.get("path")), "role": info.get("role"), "parts": parts})
+        return
     act = message.get("action", message.get("observation"))
     if "role" not in message and "source" in message and isinstance(act, str):
         yield from _openhands(number, message)
@@ -150,6 +154,9 @@ def _block(number: int, role: Role | None, block: Any) -> Iterator[Event]:
         yield call(number, {"toolName": kind.removeprefix("tool-"), **block})
         if str(block["state"]).startswith("output-"):
             yield _result(number, {**block, "is_error": block["state"] != "output-available"})
+    elif kind == "tool" and isinstance(state := block.get("state"), dict):  # And OpenCode.
+        yield call(number, {"name": block.get("tool"), "id": block.get("callID"), "input": state.get("input")})
+        yield _result(number, {**state, "id": block.get("callID")})
     elif isinstance(block.get("functionCall"), dict):
         yield call(number, block["functionCall"])
     elif isinstance(block.get("functionResponse"), dict):

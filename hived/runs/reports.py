@@ -34,6 +34,10 @@ _CLAIM = re.compile(
     r"|\b(?:i(?:'ve| have)?(?: \w+ly)?|and|been|is|are|now|what was|bugs?|issues?) fixed\b"
     r"|\bof the (?:\w+ )?fix(?:es)?:"
 )
+_FAULT = re.compile(
+    r"(?i)\b(?:fix(?:e[sd])?|bug|(?:root )?cause[sd]?|causing|(?:issue|problem)s?|broken?|wrong|incorrect\w*|missing"
+    r"|no longer|eliminates|was being|instead of showing)\b"
+)
 # A change that was made, and not one that is planned or asked for.
 _CHANGE = re.compile(
     r"(?i)(?<!be )\b(?:add|remov|replac|chang|updat|switch|mov|renam|wrapp|rais|increas|restart|enabl|revert|patch|pinn"
@@ -45,6 +49,7 @@ _FILLER = re.compile(
     r"(?i)(?:\W*(?:all |everything(?:'s| is)? )?(?:done|good|set|green|clean|fixed|passing|perfect|great|excellent)\W*$"
     r"|(?:here(?:'s| is| are)|summary|changes(?: made)?\W*$|what (?:i |was )?changed|you(?:'re| are) (?:\w+ )?right"
     r"|(?:changes |fixed and )(?:committed|pushed|deployed)|i've fixed (?:the issue|it)\W*$|(?:issue|bug)s? fixed\W*$"
+    r"|::\w|.*───|all changes have been committed|working tree is|(?:created|opened) \S* ?pr\b|current status"
     r"|committed|pushed|commit\b|(?:draft )?pr\b|sorry|i apologi|good (?:catch|call|point)|files? (?:changed|modified)"
     r"|you (?:can|should|may|will)|please|try|refresh|verified|validat|ran\b|calling|thanks?|before\W*$|after\W*$)"
     r"|(?:the |both )?(?:fix|change)\w* (?:is|are|were|was) (?:\w+ )?(?:complete|work|done|in place|minimal|applied"
@@ -97,6 +102,14 @@ class Report(NamedTuple):
     @property
     def tells_change(self) -> bool:
         return any(_CHANGE.search(one.text) or _CLAIM.match(one.text) for one in self.sentences)
+
+    @property
+    def names_code(self) -> bool:
+        return any("`" in one.text and len(one.text) > 60 for one in self.sentences[:3])
+
+    @property
+    def is_of_feature(self) -> bool:
+        return not self.claims_fix and any(one.text.startswith("Implemented") for one in self.sentences[:1])
 
     def quote(self, limit: int, subject: set[str]) -> str:
         """Whole sentences in their order: those from the cause on and from the fix on, in turns, while they fit.
@@ -165,12 +178,19 @@ def _telling(written: list[Sentence]) -> Iterator[Sentence]:
             yield one._replace(text=f"{text.rstrip(':')}:" if is_label else text)
 
 
-def diagnosis(text: str) -> str:
-    """The last sentence that says, with no doubt in it, why the problem arose. The agent's own slips are no cause."""
+def speaks_of_fault(text: str) -> bool:
+    return bool(_FAULT.search(text[:8_000]))
+
+
+def diagnosis(text: str, *, named: bool) -> str:
+    """The last sentence that says, with no doubt in it, why the problem arose. The agent's own slips are no cause.
+
+    With `named` it must call itself the cause, since a "because" may explain anything.
+    """
     causes = (
         one.text
         for one in reversed(read(text).sentences)
-        if (_NAMED_CAUSE.search(one.text) or _REASON.search(one.text)) and not one.text.endswith(":")
+        if (_NAMED_CAUSE.search(one.text) or (not named and _REASON.search(one.text))) and not one.text.endswith(":")
     )
     return next((c for c in causes if not (_HEDGE.search(c) or _OWN_SLIP.search(c)) and 25 < len(c) < 300), "")
 

@@ -11,10 +11,10 @@ Kind = Literal["fault", "complaint", "new work", "other"]
 
 _LINE_CHARS = 240
 _SCAFFOLD = re.compile(
-    r"(?is)<(system[-_]\w+|environment_\w+|user_instructions|instructions|uploaded_files|local-command-\w+|ide_\w+"
-    r"|skill"
-    r"|command-(?:name|message)|\w+ instructions|turn_aborted|\w+[-_]notification|think(?:ing)?|hook_context|timestamp"
-    r"|session_context|attached_files|user_info|teammate-message|current_datetime"
+    r"(?is)\A<task-notification>.*|\ATool loaded\.\Z"
+    # Tools name their own tags in two words. A person's pasted HTML has few such.
+    r"|(?:(?<=>)|(?m:^)|(?=<system))[ \t]*<((?!issue_|pr_|problem_|user_query|command-args)[a-z]+[-_][a-z_-]+"
+    r"|permissions instructions|instructions|skill|think(?:ing)?|timestamp"
     r"|reminder)(?: [^>]{0,300})?>.*?(?:</\1>|\Z)"
     r"|--- (?:START OF EXAMPLE|DEMONSTRATION) ---.*?(?:--- END OF \w+ ---|\Z)|--- Content from referenced files.*"
     r"|\A(?:This session is being continued from|Stop hook feedback|Base directory for this skill).*"
@@ -41,18 +41,20 @@ _PLEA = re.compile(
 _NEW_WORK = re.compile(
     r"(?i)(?:add|create|write|implement|build|make|set up|refactor|rename|replace|remove|move|migrate|port|support"
     r"|allow"
-    r"|change|update|improve|explain|review|design|generate|feature|document|use|you are)\b"
+    r"|change|update|improve|explain|review|design|generate|feature|document|use)\b"
     r"|(?:i|we)(?:'d| would)? (?:like|want)\b"
 )
 _FAULT = re.compile(
-    r"(?i)\b(?:(?<!the )(?<!this )(?<!that )(?<!a )(?<!-)fix\b(?!.*format)|bug(?:s|gy|ged)?\b(?! report)|fail|broke"
+    r"(?i)\b(?:(?<!the )(?<!this )(?<!that )(?<!a )(?<!-)fix\b(?!.*(?:format|conflict))|bug(?:s|gy|ged)?\b(?! report)"
+    r"|fail|broke"
     r"|crash|wrong"
     r"|incorrect|regress|(?<!low.)hang(?:s|ing)?\b|flaky|leak|stuck|outage"
     r"|alert\b|time[sd]? ?out|timing out|refus|denied|expired|unreachable|(?:is|are|went) (?:down|full|red|slow)\b"
     r"|panic"
     r"|[45]0[0-4]s?\b|errors?\b(?! (?:handl|messag|page|log|code|state))|exception\b|(?:not|n't|stopped) work"
     r"|block(?:ed|ing) "
-    r"|(?<!\bi )(?<!\bwe )(?<!\byou )(?:can'?t|won'?t|cannot) (?!you|we|i )|throws|die[sd]\b|abort|blows up|firing"
+    r"|(?<!\bi )(?<!\bwe )(?<!\byou )(?:can'?t|won'?t|cannot) (?!you|we|i |be enough)|throws|die[sd]\b|abort|blows up"
+    r"|shows? (?:an? )?warning|firing"
     r"|no space"
     r"|out of memory)"
     r"|(?-i:\w(?:Error|Exception|BackOff)\b)"
@@ -65,9 +67,12 @@ _COMPLAINT = re.compile(
 # These may introduce a fault or a wish. They only pick the line.
 _CONTRAST = re.compile(r"(?i)\b(?:instead of|should|why|only|but|warning|nothing|never|too|empty|duplicate)\b")
 _STATEMENT = re.compile(r"(?i)(?:the|our|my|every|since|after|[`/]\S+|\S+ (?:\S+ ){0,3}(?:is|are|has|was))(?: \S+){3}")
-_WISH = re.compile(r"(?i)\b(?:should|would|could|must|needs? to|want|like|let's|i|you|what|how|which|there)\b|\?$")
+_WISH = re.compile(
+    r"(?i)\b(?:should|would|could|must|needs? to|want|like|let's|i|you|what|how|which|there|^when|^if)\b|\?$"
+)
 _SUPPOSING = re.compile(
-    r"(?i)\b(?:if|in case|unless|whether|make sure|ensure|without|no)\b[^,.]*"
+    r"(?i)\b(?:if|in case|unless|whether|make sure|ensure|without|no"
+    r"|should(?= (?:throw|show|alert|fail|report)))\b[^,.]*"
     r"|\b(?:print|show|raise|return|throw|log|report) (?:an?|the) (?:\w+ )?(?:error|exception)"
 )
 _NO_EFFECT = re.compile(
@@ -77,6 +82,7 @@ _NO_EFFECT = re.compile(
     r"|\bnot (?:fixed|resolved|solved)\b|\b(?:it'?s|is|are) (?:back|\w+ing again|down again)\b"
 )
 _UNDO = re.compile(r"(?i)(?:no\W+)?(?:revert|undo|roll ?back)\b")
+_REVIEW = re.compile(r"(?i)\b(?:comments? (?:on|by|from)|(?:review|pr) (?:comments?|feedback|findings)|reviews? by)\b")
 _WORKED = re.compile(r"(?i)\b(?:that|it|this) (?:worked|fixed it|did it|did the trick|solved it|works now)\b")
 
 
@@ -86,6 +92,7 @@ class Request(NamedTuple):
     error: str = ""  # The telling line of output that it pastes.
     rejects: bool = False  # It says that the last fix did not help, or asks to undo it.
     confirms: bool = False
+    is_review: bool = False  # It points to a reviewer's comments, which name the faults in its place.
 
 
 def without_scaffolding(text: str) -> str:
@@ -94,7 +101,7 @@ def without_scaffolding(text: str) -> str:
 
 
 def is_template(text: str) -> bool:
-    return bool(_ISSUE.search(text) or _TASK.search(text))
+    return bool(text.startswith("You are ") or _ISSUE.search(text) or _TASK.search(text))
 
 
 def read(message: str) -> Request:
@@ -117,15 +124,19 @@ def read(message: str) -> Request:
     states = bool(lines) and not is_document and bool(_STATEMENT.match(lines[0])) and not _WISH.search(lines[0])
     kind: Kind = "fault" if fault or error or issue else "complaint" if complaint or states else "other"
     telling = [0] if issue else fault or complaint or contrast or [0]
-    if lines and _NEW_WORK.match(lines[0]) and not error and not re.search(r"(?i) fix(?![\w-])", lines[0]):
-        telling = [at for at in fault + complaint if at]  # As in "Add a footer. Also, the logo is missing."
+    if text.startswith("You are ") and not error:  # One agent's orders to another.
+        kind = "other"
+    elif lines and _NEW_WORK.match(lines[0]) and not error and not re.search(r"(?i) fix(?![\w-])", lines[0]):
+        # As in "Add a footer. Also, the logo is missing", and not "Drop messages when the buffer is full".
+        telling = [at for at in fault + complaint if at and " when " not in lines[at]]
         kind, telling = ("complaint", telling) if telling else ("new work", [0])
     if is_document:
         kind = "other" if kind == "complaint" else kind
         lines += [one.text for one in written if one.form == "prose"][:1]
     opening = " ".join(lines[:2])[:200]
     rejects = bool(_NO_EFFECT.search(opening) or _UNDO.match(opening))
-    return Request(kind, _around(lines, telling[0]), error, rejects, not rejects and bool(_WORKED.search(opening)))
+    confirms, is_review = not rejects and bool(_WORKED.search(opening)), bool(_REVIEW.search(opening))
+    return Request(kind, _around(lines, telling[0]), error, rejects, confirms, is_review)
 
 
 def _around(lines: list[str], telling: int) -> str:

@@ -25,30 +25,38 @@ def quoted(problem: Problem, outcome: Outcome, report: Report, confirmed: bool) 
     # With no change in the log, the user, a subagent or an unknown program must have made it.
     if not (changes or (request.kind == "fault" and (confirmed or (explains and report.claims_fix)))):
         return ""
-    if not (explains or report.tells_change or not changes):
+    cause = "" if report.names_cause else _diagnosis(problem, outcome, named=True)
+    is_direct = (request.kind == "fault" or bool(cause)) and len(problem.replies) < 2
+    # A word such as "error" in a request is weak evidence. Something else must also say that a thing was wrong.
+    last_words = (request.line * (request.kind == "fault"), *(said.text for said in problem.talk[-4:]))
+    agreed = outcome.symptom or request.error or confirmed or any(map(reports.speaks_of_fault, last_words))
+    tells = explains or report.tells_change or not changes or (is_direct and (cause or report.names_code))
+    if not (agreed and tells) or (report.is_of_feature and not explains):
         return ""
     subject = prose.words(f"{request.line} {request.error}")
     files = dict.fromkeys(edit.path for step in changes for edit in step.edits if not edit.is_aside)
-    cause = "" if report.names_cause else _diagnosis(problem, outcome)
     opening = _opening(problem, outcome)
     quote = report.quote(MAX_CHARS - len(opening) - len(cause) - _FILES_CHARS, subject)
     told = prose.words(" ".join([cause, quote, *map(basename, files)]))
     if not outcome.proof and len(prose.words(opening.removeprefix(request.line)) & told) < 2:
         opening = request.line  # A log may hold errors that have nothing to do with the fault.
     # Words in common show that the report is about the request. It takes fewer where it answers a fault directly.
-    needed = 2 - (request.kind == "fault" and not problem.replies) - explains
+    needed = 2 - is_direct - explains
     is_about_request = bool(outcome.proof or confirmed or len(told & subject) >= needed)
     if is_about_request and (explains or report.opens_with_fix or request.kind != "other" or outcome.proof):
         opening = opening if len(prose.words(opening)) > 1 else ""  # As in "Fix this".
         content = prose.joined([opening, cause, quote])
-    elif explains or (report.opens_with_fix and "`" in quote):  # It makes sense alone.
+    elif explains or (
+        (report.opens_with_fix or (request.is_review and report.claims_fix)) and "`" in quote
+    ):  # It makes sense alone.
         content = quote = report.quote(MAX_CHARS - _FILES_CHARS, set())
     else:
         return ""
     if len(quote) < _LEAST_CHARS:
         return ""
-    if "`" not in quote and any(step.changes for step in changes) and len(changes) <= _MOST_COMPOSED:
-        addition = f"Commands: {', '.join(_command(step) for step in changes if step.changes)}."
+    commands = [_command(step) for step in changes if step.changes]
+    if "`" not in quote and len(commands) == len(changes) > 0:
+        addition = f"Commands: {', '.join(commands)}."
     else:
         unnamed = [path for path in files if basename(path) not in content]
         addition = f"Changed: {', '.join(unnamed)}." if 0 < len(unnamed) <= 3 else ""
@@ -62,9 +70,11 @@ def composed(problem: Problem, outcome: Outcome, report: Report, confirmed: bool
     has_script = any("\n" in step.command and not step.edits for step in changes)  # Too long to quote.
     if not 0 < len(changes) <= _MOST_COMPOSED or has_report or has_script:
         return ""
-    cause = report.quote(MAX_CHARS // 3, set()) if report.names_cause else _diagnosis(problem, outcome)
+    by_commands = all(step.changes for step in changes)
+    named = bool(report.sentences) and not (by_commands or outcome.symptom)
+    cause = report.quote(MAX_CHARS // 3, set()) if report.names_cause else _diagnosis(problem, outcome, named=named)
     # Where the request does not say that something is broken, the steps must.
-    shown = outcome.symptom or (outcome.clue and all(step.changes for step in changes))
+    shown = outcome.symptom or (outcome.clue and by_commands)
     signs = bool(shown) + bool(cause) + confirmed + 2 * bool(outcome.proof)
     if signs < {"fault": 0, "complaint": 1}.get(kind, 2) + bool(problem.replies) * (
         report.tells_change + (kind != "fault")
@@ -84,11 +94,12 @@ def _opening(problem: Problem, outcome: Outcome) -> str:
     return prose.joined([line, f'Error: "{error}"' if len(prose.words(error)) > 1 and not is_repeated else ""])
 
 
-def _diagnosis(problem: Problem, outcome: Outcome) -> str:
+def _diagnosis(problem: Problem, outcome: Outcome, *, named: bool) -> str:
     """What the agent concluded just before its fix, and after its last failed attempt."""
     since = max((step.number for step in outcome.attempts), default=0)
     before = [said for said in problem.talk if outcome.changes and since < said.number <= outcome.changes[0].number]
-    return next((f"Cause: {cause}" for said in before[:-3:-1] if (cause := reports.diagnosis(said.text))), "")
+    causes = (reports.diagnosis(said.text, named=named) for said in before[:-3:-1])
+    return next((f"Cause: {cause}" for cause in causes if cause), "")
 
 
 def _command(step: Step) -> str:

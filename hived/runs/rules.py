@@ -52,8 +52,10 @@ def _withdraw_refuted(earlier: list[Case], problem: Problem) -> None:
         fails_again = symptom and any(
             step.output.failed and step.output.repeats(symptom.output.error) for step in reruns
         )
+        # "It still fails" is about the last fix. "The count still shows when books are off" may be news.
+        rejected = request.rejects and (len(asks) < 6 or len(asked & asks) > 1)
         same_error = bool(request.error) and request.error == before.error
-        if (case is latest and (request.rejects or asked_again or same_error or fails_again)) or (
+        if (case is latest and (rejected or asked_again or same_error or fails_again)) or (
             changes and len(undone) * 2 >= len(changes)
         ):
             case.refuted, case.findings = True, []
@@ -86,10 +88,13 @@ def _findings(run: Run, case: Case, following: Problem | None) -> Iterator[Findi
 def _report(problem: Problem, outcome: Outcome) -> tuple[Said, Report]:
     """The last thing said after the last change that tells what was done, or else the last thing said."""
     changed = outcome.changes[-1].number if outcome.changes else 0
-    later = [(said, reports.read(said.text)) for said in problem.talk[-6:] if said.number >= changed]
+    # What the agent says once the user has spoken again is about something else.
+    reply = next((said.number for said in problem.replies if changed and said.number > changed), float("inf"))
+    talk = [said for said in problem.talk if changed <= said.number < reply]
+    later = [(said, reports.read(said.text)) for said in talk[-10:]]
     later = [(said, report) for said, report in later if said.number > changed or problem.is_answered]
     if not later:
         return Said(0, ""), reports.read("")
-    if later[-1][1].gives_up or not outcome.changes or problem.request.kind != "fault":
+    if later[-1][1].gives_up or not outcome.changes or problem.request.kind == "other":
         return later[-1]
-    return next((one for one in reversed(later) if one[1].names_cause or one[1].tells_change), later[-1])
+    return max(reversed(later), key=lambda one: (one[1].names_cause and one[1].claims_fix, one[1].tells_change))

@@ -162,6 +162,10 @@ class _Reader:
                 self._run_by_user.append(steps.from_call(markup.shell_call(event.number, text)))
             elif self._run_by_user:
                 steps.finish(self._run_by_user[-1], Event(event.number, "result", text))
+        elif event.role == "user" and "<command-name>" in event.text and self._problem.has_changes:
+            # A command such as /commit ends the problem, though it may have no words of its own.
+            ask = Said(event.number, requests.without_scaffolding(event.text))
+            self._run.problems.append(Problem(ask, requests.read(ask.text)))
         elif event.role != "directory" and (text := requests.without_scaffolding(event.text)):
             if event.role == "assistant":
                 self._say(Said(event.number, text))

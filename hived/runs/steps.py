@@ -1,6 +1,8 @@
 """A step: one call with its result, and what it changed, checked or undid."""
 
+import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from hived.runs import edits, output, shell
@@ -26,6 +28,7 @@ _RESTORE = re.compile(
 _READS_LOG = re.compile(r"journalctl|dmesg|\blogs\b|\.log\b|/var/log/|kubectl .*describe")
 _PATCH_SCRIPT = re.compile(r"(?s)\A[^\n]{0,200}\b(?:python|node).*\.write(?:_text|FileSync)?\(")
 _QUOTED_PATH = re.compile(r"""["']([\w./-]+\.[a-z]{1,5})["']""")
+_SCRIPT_ARGUMENT = re.compile(r'(?:cmd"?: ?|(?="\*\*\* Begin Patch))("(?:[^"\\]|\\.)*+")')
 _OPEN_FILE = re.compile(r"\(Open file: (\S+)\)|\[File: (\S+) \(")
 
 
@@ -48,6 +51,8 @@ class Step:
 
 def from_call(call: Event) -> Step:
     command = command_of(call)
+    if "tools." in command and call.tool == "exec":
+        return _from_script(call.number, command)
     if edited := edits.from_call(call.tool, call.arguments) or edits.from_command(command):
         return Step(call.number, edits=edited)
     if not command:
@@ -77,6 +82,17 @@ def from_call(call: Event) -> Step:
     if _PATCH_SCRIPT.search(command[:20_000]) and ".replace(" in command:
         step.changes, step.checks = True, ()
         step.edits = [Edit(path) for path in _QUOTED_PATH.findall(command[:20_000])[:1]]
+    return step
+
+
+def _from_script(number: int, script: str) -> Step:
+    """Codex can call its tools from JavaScript. The outputs are then mixed, so nothing in it counts as a check."""
+    step = Step(number)
+    for literal in _SCRIPT_ARGUMENT.findall(script[:200_000]):
+        with suppress(ValueError):
+            inner = from_call(Event(number, "call", tool="shell", arguments={"command": json.loads(literal)}))
+            step.edits += inner.edits
+            step.command, step.changes = (inner.command, True) if inner.changes else (step.command, step.changes)
     return step
 
 

@@ -25,6 +25,7 @@ def preferences(messages):
         "In this repo, always write tests first.",
         "My name is Ada and I live in Oslo.",
         "Answer in French from now on.",
+        "House rule: every new file starts with a licence header.",
     ],
 )
 def test_a_statement_is_kept_as_it_was_written(statement):
@@ -50,6 +51,7 @@ def test_only_the_lasting_part_of_a_message_is_kept():
         f"Is this safe?\n\n> {RULE}",
         f"Is this safe?\n```\n{RULE}\n```",
         f'The wiki has "First log in. {RULE}" on it.',
+        f"You are a release agent. {RULE}",
         f"# Runbook\n\n{RULE}",
         f"<document>\n{RULE}\n</document>",
         f"<system-reminder>{RULE}</system-reminder>",

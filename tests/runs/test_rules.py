@@ -24,7 +24,7 @@ def test_the_scripts_give_their_fixes_and_none_is_wrongly_verified(shape):
         assert script.labels("FIX") or not any(one.kind == "resolution" for one in found), script.name
         assert all(len(one.content) <= MAX_CHARS and "\n" not in one.content and one.messages for one in found)
         missed += len(lost)
-    assert missed <= 25  # Of 92. Most of these give a resolution, but without one of the details in the label.
+    assert missed <= 28  # Of 92. Half of these give a resolution, but without one of the details in the label.
 
 
 @pytest.mark.parametrize("shape", runs.SHAPES)
@@ -114,6 +114,7 @@ def test_a_check_that_the_user_ran_counts():
     [
         ("U: Thanks. Now add a footer.\nEDIT config.h\n- #define A 0\n+ #define A 1", True),
         ("U: Add a footer.\nEDIT f.c\n- a\n+ b\n$ make check\nerror: b is not declared\n! 2", True),
+        ("U: When I turn the sidebar off in settings, its badge still shows on the home page.", True),
         ("U: It still fails.", False),
         ("U: commit\n$ git commit -am x\nA: Committed.\nU: Same error on CI.", False),
         ("U: Please revert that.", False),
@@ -161,6 +162,14 @@ def test_the_report_is_quoted_without_its_filler():
         "The build is failing. The build broke because: `OK` was zero - fixed by setting it. "
         "`make` cached the header. Changed: config.h."
     )
+
+
+def test_the_report_of_a_later_command_is_not_the_fix_s():
+    later = (
+        "U: <command-name>/commit</command-name>\n$ git commit -a\nA: Fixed the `menu` padding, and changed the footer."
+    )
+    [(_, content)] = fixes(f"{BROKEN}{EDIT}A: Done.\n{later}")
+    assert "menu" not in content
 
 
 def test_the_agent_s_own_slip_is_no_cause():

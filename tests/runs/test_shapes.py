@@ -170,6 +170,24 @@ OTHER_SHAPES = {
         lambda n, line: gemini(n),
         lambda n, text, code: gemini(n, result=[{"functionResponse": {"response": {"output": shown(text, code)}}}]),
     ),
+    "OpenCode": (
+        lambda n, line: {"info": {"role": "assistant"}, "parts": [{"type": "step-start"}]},
+        lambda n, text, code: {
+            "info": {"role": "assistant"},
+            "parts": [
+                {
+                    "type": "tool",
+                    "tool": "bash",
+                    "callID": n,
+                    "state": {
+                        "input": {"command": f"make {'clean' if n == 1 else 'check'}"},
+                        "output": text,
+                        "metadata": {"exit": code},
+                    },
+                }
+            ],
+        },
+    ),
     "ATIF": (
         lambda n, line: {"source": "agent", "message": "Next."},
         lambda n, text, code: {
@@ -293,6 +311,14 @@ limit = 10
 {ending}"""
     run, _ = read_transcript(io.BytesIO(history.encode()), "utf-8")
     assert fixes(run["messages"]) == [("assumed", f"Uploads crash. {REPORT} Changed: app/io.py.")] * stands
+
+
+def test_codex_s_calls_from_javascript_are_read():
+    patch = json.dumps("*** Begin Patch\n*** Update File: io.py\n-limit = None\n+limit = 10\n*** End Patch")
+    call = {"type": "custom_tool_call", "name": "exec", "input": f"await tools.apply_patch({patch});"}
+    assert fixes([answers("Uploads crash."), call]) == [
+        ("assumed", "Uploads crash. Fix: in io.py changed `limit = None` to `limit = 10`.")
+    ]
 
 
 def test_an_edit_block_that_was_refused_is_no_part_of_the_fix():
