@@ -11,7 +11,7 @@ from pathlib import Path
 
 import click
 
-from hived.cli.connection import LocalDaemon
+from hived.local_daemon import LocalDaemon
 from hived.domain.errors import StartupError
 from hived.locations import OWNER_KEY_FILE
 from hived_client import Client
