@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+import sys
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -60,6 +61,13 @@ class Settings(BaseSettings):
     graph_dir: Path = Field(
         default_factory=lambda: Path.home() / ".cache/hived", description="Where built model graphs are cached."
     )
+    workers: int | None = Field(
+        default=None,
+        ge=1,
+        le=256,
+        description="Processes that answer recalls. By default one for a sidecar on a CPU, and more for a GPU or a "
+        "daemon that listens beyond loopback.",
+    )
     threads: int | None = Field(default=None, ge=1, description="Threads that embed. By default, one a core.")
     cache_mib: int = Field(default=64, ge=0, description="The size of the embedding cache.")
     working_set_mib: int = Field(
@@ -89,6 +97,14 @@ class Settings(BaseSettings):
 
     log_level: Literal["debug", "info", "warning", "error"] = Field(default="info", description="The least to log.")
 
+    def worker_count(self, device: str, cores: int) -> int:
+        """A worker takes about 200 MiB. On a CPU the model is most of a recall, and one worker embeds on four cores."""
+        if self.workers or sys.platform != "linux":
+            return self.workers or 1
+        if device == "cuda":
+            return min(max(cores - 2, 1), 16)
+        return 1 if _is_loopback(split_address(self.grpc)[0]) else min(max(cores // 4, 1), 16)
+
     def model_for(self, stores_model: str) -> str:
         """The model to load for a store whose vectors are from `stores_model`, which is empty for a new store."""
         return self.model if "model" in self.model_fields_set or not stores_model else stores_model
@@ -98,6 +114,13 @@ class Settings(BaseSettings):
     def _is_an_address(cls, address: str) -> str:
         split_address(address)
         return address
+
+    @field_validator("workers")
+    @classmethod
+    def _can_share_a_port(cls, workers: int | None) -> int | None:
+        if workers and workers > 1 and sys.platform != "linux":
+            raise ValueError("only Linux spreads a port's connections over several processes. Leave it out.")
+        return workers
 
     @field_validator("store")
     @classmethod

@@ -61,7 +61,7 @@ def document() -> Json:
         services += pool.AddSerializedFile(file.SerializeToString()).services_by_name.values()
         comments |= dict(_comments(file))
     services.sort(key=lambda service: service.name != "MemoryService")
-    methods = [method for service in services for method in service.methods]
+    methods = [method for service in services for method in service.methods if not method.server_streaming]
     schemas = _Schemas(comments, replies=[method.output_type for method in methods])
     paths: dict[str, Json] = {}
     for method in methods:

@@ -5,7 +5,6 @@ reply on. A replica asks the store instead.
 """
 
 import asyncio
-import hashlib
 import secrets
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
@@ -14,9 +13,9 @@ from typing import TypeVar
 
 import structlog
 
-from hived.domain.accounts import DEFAULT_ORG, UNLIMITED, Key, Org, Retention
+from hived.domain.accounts import DEFAULT_ORG, UNLIMITED, Key, Org, Retention, hash_of, hash_secret, unknown_key
 from hived.domain.clock import Clock
-from hived.domain.errors import Conflict, InvalidArgument, NotFound, PermissionDenied, Unauthenticated, Unavailable
+from hived.domain.errors import Conflict, InvalidArgument, NotFound, PermissionDenied, Unavailable
 from hived.domain.memory import new_id
 from hived.locations import OWNER_KEY_FILE
 from hived.store import accounts, audit
@@ -37,7 +36,8 @@ class Accounts:
         self._data_dir = data_dir
         self._clock = clock
         self._keys: dict[str, Key] = {}
-        self.on_delete: list[Callable[[str], Awaitable[None] | None]] = []
+        self.on_keys_changed: list[Callable[[], None]] = []
+        self.on_delete: list[Callable[[str], Awaitable[object] | None]] = []
 
     async def open(self) -> None:
         """Makes the organisation `default`, and a key for the operator if the data directory holds none that works.
@@ -174,10 +174,13 @@ class Accounts:
         return await self._store.read(lambda sql: accounts.retention(sql, caller.org))
 
     async def _change_keys(self, change: Callable[[Sql], Result], org: str = "") -> Result:
+        loop = asyncio.get_running_loop()
+
         def change_and_reload(sql: Sql) -> Result:
             result = change(sql)
             # Before the commit, so that no failure can leave a revoked key working.
             self._keys = accounts.live_keys(sql, self._clock())
+            loop.call_soon_threadsafe(self._announce_change)
             return result
 
         if self._store.database.shared:
@@ -187,6 +190,10 @@ class Accounts:
         except Unavailable:
             self._keys = await self._store.transact(accounts.live_keys)
             raise
+
+    def _announce_change(self) -> None:
+        for hook in self.on_keys_changed:
+            hook()
 
 
 def add_operator(sql: Sql, now: int) -> str:
@@ -199,22 +206,7 @@ def add_operator(sql: Sql, now: int) -> str:
 
 
 def holds_live_key(sql: Sql, path: Path) -> bool:
-    return path.exists() and accounts.live_key(sql, _hash(path.read_text(errors="replace").strip())) is not None
-
-
-def hash_of(authorization: str | None) -> str:
-    scheme, _, secret = (authorization or "").partition(" ")
-    if scheme.lower() != "bearer" or not secret.strip():
-        raise Unauthenticated(
-            "Send a key as `authorization: Bearer KEY`. The first is in the data directory's owner.key."
-        )
-    return _hash(secret.strip())
-
-
-def unknown_key() -> Unauthenticated:
-    return Unauthenticated(
-        "That key is unknown, has expired or has been revoked. Ask the organisation's admin for one."
-    )
+    return path.exists() and accounts.live_key(sql, hash_secret(path.read_text(errors="replace").strip())) is not None
 
 
 def _add_org(sql: Sql, now: int, name: str, **fields: int) -> Org:
@@ -236,10 +228,5 @@ def _add_key(sql: Sql, wanted: Key) -> tuple[str, Key]:
     # An organisation's keys all start alike, so that a load balancer can send them to one replica.
     secret = f"hived_{wanted.org[:8]}{secrets.token_hex(20)}"
     key = wanted._replace(id=new_id(wanted.create_time))
-    accounts.add_key(sql, key, _hash(secret))
+    accounts.add_key(sql, key, hash_secret(secret))
     return secret, key
-
-
-def _hash(secret: str) -> str:
-    # A secret has 160 random bits, so a slow or salted hash would add nothing.
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

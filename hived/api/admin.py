@@ -62,7 +62,7 @@ class AdminService:
             agents=census.agents,
             users=census.users,
             user_count=census.user_count,
-            cached_embeddings=0 if caller.user else self._embedder.cached(caller.org),
+            cached_embeddings=0 if caller.user else await self._embedder.cached(caller.org),
         )
 
     async def create_key(self, caller: Key, request: pb.CreateKeyRequest) -> pb.CreateKeyResponse:
@@ -108,7 +108,7 @@ class AdminService:
         )
 
     async def clear_cache(self, caller: Key, _: pb.ClearCacheRequest) -> pb.ClearCacheResponse:
-        return pb.ClearCacheResponse(cleared=self._embedder.clear(caller.org))
+        return pb.ClearCacheResponse(cleared=await self._embedder.clear(caller.org))
 
     async def create_org(self, _: Key, request: pb.CreateOrgRequest) -> pb.CreateOrgResponse:
         if not _ORG_NAME.fullmatch(request.name):

@@ -37,4 +37,5 @@ OPERATIONS = {
     for module in (memory_pb2, admin_pb2, session_pb2, vault_pb2, workspace_pb2)
     for service in module.DESCRIPTOR.services_by_name.values()
     for method in service.methods
+    if not method.server_streaming  # RecallStream is a way to carry Recall.
 }

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import click
 
-from hived.local_daemon import LocalDaemon
 from hived.domain.errors import StartupError
+from hived.local_daemon import LocalDaemon
 from hived.locations import OWNER_KEY_FILE
 from hived_client import Client
 

@@ -5,9 +5,9 @@ import gc
 import json
 import os
 import signal
-import sys
 from collections.abc import Iterator
 from contextlib import AsyncExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -18,22 +18,27 @@ from hived import logs
 from hived.accounts.operations import holds_live_key
 from hived.api import Api
 from hived.config import Settings, split_address
+from hived.cpus import cores
+from hived.daemon import combined_metrics, footprint
+from hived.daemon.front import Front
 from hived.daemon.owner import Owner
+from hived.daemon.process import prepare_process
 from hived.daemon.warm_up import warm_up
+from hived.daemon.worker import Assignment
+from hived.daemon.workers import Workers
 from hived.domain.clock import Clock, system_clock
 from hived.domain.errors import StartupError
 from hived.embedding.encoder import Encoder, load_encoder
 from hived.embedding.hub import fetch
+from hived.indexing.loader import INDEX_FOLDER
 from hived.locations import ADDRESSES_FILE, OWNER_KEY_FILE, local_daemon_link
 from hived.payload.tokens import TokenCounter
-from hived.server.grpc import GrpcServer
-from hived.server.http import HttpServer
+from hived.server.listener import listen
 from hived.store import vectors
 from hived.store.database import Database
 from hived.store.directory import claim, write_private
 from hived.store.duckdb_file import DATABASE_FILE, DuckDbFile
 
-DRAIN_S = 20
 _log = structlog.get_logger()
 
 
@@ -70,7 +75,8 @@ class Daemon:
         parts.callback(database.close)
         encoder = self._encoder or _load_model(settings, database)
         warm_up()
-        counter = TokenCounter(_tokenizer_file(settings.tokenizer))
+        tokenizer_file = _tokenizer_file(settings.tokenizer)
+        counter = TokenCounter(tokenizer_file)
         self.owner = owner = Owner(settings, database, encoder, counter, self._clock)
         parts.push_async_callback(owner.close)
         replica = None
@@ -83,29 +89,39 @@ class Daemon:
             await parts.enter_async_context(replica.joined())
         await owner.accounts.open()
 
-        api = Api(owner.services, replica or owner.accounts, lambda: owner.maintenance.progress)
-        http, grpc = HttpServer(api, settings), GrpcServer(api, settings)
-
-        @parts.push_async_callback
-        async def drain() -> None:
-            api.drain()
-            await asyncio.gather(grpc.stop(DRAIN_S), http.stop(DRAIN_S))
-
-        self.http_url = f"{'https' if settings.tls_cert else 'http'}://{_reachable(settings.http, await http.start())}"
-        self.grpc_address = _reachable(settings.grpc, await grpc.start())
+        api = Api(owner.services, replica or owner.accounts, progress=lambda: owner.maintenance.progress)
+        front = self._front(api, encoder, tokenizer_file)
+        parts.push_async_callback(front.drain)
+        listener = listen(settings.http)
+        scheme = "https" if settings.tls_cert else "http"
+        self.http_url = f"{scheme}://{_reachable(settings.http, listener.getsockname()[1])}"
+        self.grpc_address = _reachable(settings.grpc, await front.start(listener, settings.grpc))
         await owner.start()
-
-        async def report(ready: bool) -> None:
-            (api.open if ready else api.drain)()
-            await grpc.report(serving=ready)
-
-        await report(True)
+        await front.report(True)
         if replica:
-            await parts.enter_async_context(replica.watching(report))
+            await parts.enter_async_context(replica.watching(front.report))
         parts.enter_context(self._findable())
         _log.info(
             "ready", grpc=self.grpc_address, http=self.http_url, device=encoder.device, data_dir=str(settings.data_dir)
         )
+
+    def _front(self, api: Api, encoder: Encoder, tokenizer_file: Path) -> Front | Workers:
+        settings = self.settings
+        if (count := settings.worker_count(encoder.device, cores())) == 1:
+            return Front(api, settings, combined_metrics.of_this_process)
+        shares = {
+            "threads": max((settings.threads or cores()) // count, 1),
+            "cache_mib": -(-settings.cache_mib // count),
+        }
+        assignment = partial(
+            Assignment,
+            settings=settings.model_copy(update=shares),
+            index_folder=settings.data_dir / INDEX_FOLDER,
+            choice=encoder.choice if encoder.device == "cpu" else None,
+            calibration=self.owner.calibration,
+            tokenizer_file=tokenizer_file,
+        )
+        return Workers(self.owner, api, count, lambda name, address: assignment(name, grpc_address=address))
 
     @contextmanager
     def _findable(self) -> Iterator[None]:
@@ -131,10 +147,8 @@ class Daemon:
 
 def serve(settings: Settings) -> None:
     """Runs a daemon as this process's only job, until SIGTERM or SIGINT."""
-    os.umask(0o077)  # Or DuckDB would make its log, and whatever it spills, readable by all.
+    prepare_process()
     logs.configure(settings.log_level)
-    # The default lets a thread keep the GIL for 5 ms, which is several recalls.
-    sys.setswitchinterval(0.0005)
     with suppress(asyncio.CancelledError):
         uvloop.run(_serve(settings))
 
@@ -145,9 +159,12 @@ async def _serve(settings: Settings) -> None:
     for signal_number in (signal.SIGTERM, signal.SIGINT):
         # A second signal must not cut the drain short.
         loop.add_signal_handler(signal_number, lambda: task.cancelling() or task.cancel())
-    async with Daemon(settings):
+    async with Daemon(settings) as daemon:
         gc.freeze()  # Or each full collection would walk every module's objects, for tens of milliseconds.
-        await loop.create_future()
+        footprint.release_compiler()
+        cause = await asyncio.wrap_future(daemon.owner.embedder.device_lost)
+        _log.error("the GPU has failed", why=cause)
+    raise StartupError(f"The GPU has failed ({cause}), and only a new process can use it again. Start hived again.")
 
 
 def _open_store(settings: Settings) -> Database:

@@ -1,17 +1,23 @@
-"""Gives back the memory that bulk work leaves behind: the store's cached blocks, and the allocator's free pages."""
+"""Gives back the memory that start-up and bulk work leave behind."""
 
 import asyncio
 import ctypes
+import mmap
+import re
 import resource
 import sys
+from pathlib import Path
 
 from hived.store.database import Database
 
 # Steady recalls touch no new pages, so they are never held up for this.
 _NEW_PAGES = 4_096
+_READ_ONLY_LLVM = re.compile(r"^(\w+)-(\w+) r-.p [^\n]*libllvmlite[^\n]*\n(.*?)VmFlags", re.MULTILINE | re.DOTALL)
 
 
 class Footprint:
+    """Frees the store's cached blocks, and the allocator's free pages."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
         self._pages = _pages_touched()
@@ -25,6 +31,16 @@ class Footprint:
             self._pages = _pages_touched()
             if sys.platform == "linux":
                 ctypes.CDLL(None).malloc_trim(0)
+
+
+def release_compiler() -> None:
+    """Unmaps the pages of LLVM that loading the kernels touched: 70 MB, which are read again if needed."""
+    if sys.platform == "linux":
+        for start, end, mapping in _READ_ONLY_LLVM.findall(Path("/proc/self/smaps").read_text(errors="replace")):
+            # A read-only mapping that the loader has written addresses into must stay.
+            if re.search(r"^Anonymous: +0 kB", mapping, re.MULTILINE):
+                size = ctypes.c_size_t(int(end, 16) - int(start, 16))
+                ctypes.CDLL(None).madvise(ctypes.c_void_p(int(start, 16)), size, mmap.MADV_DONTNEED)
 
 
 def _pages_touched() -> int:

@@ -27,17 +27,13 @@ from hived.payload.tokens import TokenCounter
 from hived.recall.calibration import calibrate
 from hived.recall.handoff import Handoffs
 from hived.recall.recaller import Recaller
-from hived.recall.usage import Usage, UsageRecorder, Used
+from hived.recall.usage import Usage, UsageRecorder
 from hived.runs.operations import Sessions
 from hived.store.database import Database
 from hived.store.transactions import Store
 from hived.vaults.operations import Vaults
 from hived.workspaces.operations import Workspaces
 from hived.workspaces.records import Sharing
-
-
-async def _no_workers() -> list[Used]:
-    return []
 
 
 class Owner:
@@ -53,15 +49,15 @@ class Owner:
         self.writer = writer = Writer(store, clock, embedder.model, indexer.follow)
         self.accounts = Accounts(store, settings.data_dir, clock)
         self.memories = Memories(store, writer, embedder, indexer, calibration, clock)
-        usage = Usage()
-        self.usage = UsageRecorder(store, usage, _no_workers, clock)
+        self.recent_usage = usage = Usage()
+        self.usage = UsageRecorder(store, usage, clock)
         self.recaller = Recaller(embedder.questions, indexer.searchers, calibration, counter, usage, clock)
         self.pruner = Pruner(store, writer, clock, self.usage)
         self.maintenance = Maintenance(settings, store, writer, embedder, indexer, clock)
         self.sessions = Sessions(settings, store, self.memories, clock)
         self.vaults = Vaults(settings, store, embedder, counter, clock, Sharing)
         self.workspaces = Workspaces(store, self.vaults, clock)
-        self.accounts.on_delete += [self._clear_cache, self.workspaces.drop, self.vaults.drop, indexer.drop]
+        self.accounts.on_delete += [embedder.clear, self.workspaces.drop, self.vaults.drop, indexer.drop]
         self.services = (
             MemoryService(self.memories, clock),
             RecallService(self.recaller),
@@ -72,9 +68,6 @@ class Owner:
             WorkspaceService(self.workspaces),
         )
         self._jobs: list[asyncio.Task[None]] = []
-
-    def _clear_cache(self, org: str) -> None:
-        self.embedder.clear(org)
 
     async def start(self) -> None:
         """Returns when it can serve."""

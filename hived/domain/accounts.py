@@ -1,9 +1,10 @@
 """Organisations, their keys and their settings."""
 
+import hashlib
 from typing import TYPE_CHECKING, NamedTuple
 
 from hived.domain.clock import from_datetime, to_datetime
-from hived.domain.errors import PermissionDenied
+from hived.domain.errors import PermissionDenied, Unauthenticated
 
 if TYPE_CHECKING:
     from hived.domain.memory import Memory
@@ -111,3 +112,23 @@ class Org(NamedTuple):
         year, month = divmod(today.year * 12 + today.month, 12)
         reset = today.replace(year=year, month=month + 1, day=1, hour=0, minute=0, second=0, microsecond=0)
         return self._replace(writes=0, writes_reset_time=from_datetime(reset))
+
+
+def hash_of(authorization: str | None) -> str:
+    scheme, _, secret = (authorization or "").partition(" ")
+    if scheme.lower() != "bearer" or not secret.strip():
+        raise Unauthenticated(
+            "Send a key as `authorization: Bearer KEY`. The first is in the data directory's owner.key."
+        )
+    return hash_secret(secret.strip())
+
+
+def unknown_key() -> Unauthenticated:
+    return Unauthenticated(
+        "That key is unknown, has expired or has been revoked. Ask the organisation's admin for one."
+    )
+
+
+def hash_secret(secret: str) -> str:
+    # A secret has 160 random bits, so a slow or salted hash would add nothing.
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -11,6 +11,7 @@ import threading
 import time
 from collections import Counter, OrderedDict
 from collections.abc import Sequence
+from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from dataclasses import dataclass
 from operator import attrgetter
@@ -71,7 +72,8 @@ class Job:
 
 
 class Batcher:
-    def __init__(self, encoder: Encoder, lane: Lane) -> None:
+    def __init__(self, encoder: Encoder, lane: Lane, device_lost: Future[str]) -> None:
+        self._device_lost = device_lost
         self._encoder, self._lane = encoder, lane
         self._lock = threading.Lock()
         self._turns: OrderedDict[str, list[Job]] = OrderedDict()
@@ -116,6 +118,9 @@ class Batcher:
             # A Unicode error's text quotes the input.
             detail = "" if isinstance(error, UnicodeError) else str(error)
             log.error("embedding failed", texts=len(texts), error=type(error).__name__, detail=detail)
+            if self._encoder.device == "cuda" and (cause := self._encoder.device_failure()):
+                with suppress(InvalidStateError):  # Another thread was first.
+                    self._device_lost.set_result(cause)
             raise Unavailable("The embedding model failed. Send the call again.") from None
         seconds = time.perf_counter() - started
         self.usual_seconds += (seconds - self.usual_seconds) / 16

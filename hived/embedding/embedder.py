@@ -6,7 +6,8 @@ saves waking two threads.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from concurrent.futures import Future
 
 import numpy as np
 
@@ -36,6 +37,10 @@ class Embedder:
         """`threads` is the number in each lane."""
         self.encoder = encoder
         self.model = digest(encoder.fingerprint)  # What stored vectors are marked with.
+        # Set by a daemon that has workers: counts an organisation's questions in each, and clears them if asked.
+        self.in_workers: Callable[[str, bool], Awaitable[list[int]]] | None = None
+        # Ends, with the cause, once the device fails whatever it is given.
+        self.device_lost: Future[str] = Future()
         if encoder.device == "cuda":
             # While the GPU runs one thread's batch, the other tokenises the next.
             threads, backlog = threads or 2, 0
@@ -46,9 +51,13 @@ class Embedder:
             # The rest of a recall runs on the loop, which keeps a core until questions pile up.
             threads, backlog = threads or min(cores(), 16), 8
         self._questions = Batcher(
-            encoder, Lane("question", threads, question_chars, MAX_WAITING_QUESTIONS, niceness=5, backlog=backlog)
+            encoder,
+            Lane("question", threads, question_chars, MAX_WAITING_QUESTIONS, niceness=5, backlog=backlog),
+            self.device_lost,
         )
-        self._passages = Batcher(encoder, Lane("passage", threads, passage_chars, MAX_WAITING_PASSAGES, niceness=15))
+        self._passages = Batcher(
+            encoder, Lane("passage", threads, passage_chars, MAX_WAITING_PASSAGES, niceness=15), self.device_lost
+        )
         self._cache = VectorCache(cache_bytes, encoder.dimensions)
         self._in_flight: dict[Key, tuple[Job, int]] = {}
         self._callers: Counter[Job] = Counter()
@@ -102,12 +111,13 @@ class Embedder:
             self._passages.withdraw(job)
         return vectors if len(distinct) == len(texts) else vectors[[distinct[text] for text in texts]]
 
-    def cached(self, org: str) -> int:
-        return self._cache.count(org)
+    async def cached(self, org: str) -> int:
+        """How many of the organisation's questions are cached, here and in the workers."""
+        return self._cache.count(org) + (sum(await self.in_workers(org, False)) if self.in_workers else 0)
 
-    def clear(self, org: str) -> int:
-        """Drop the organisation's cached questions, and return how many there were."""
-        return self._cache.clear(org)
+    async def clear(self, org: str) -> int:
+        """Drop them, and return how many there were."""
+        return self._cache.clear(org) + (sum(await self.in_workers(org, True)) if self.in_workers else 0)
 
     def close(self) -> None:
         self._questions.close()

@@ -80,7 +80,8 @@ class Forgetter:
 
         forgotten = await self._writer.write(caller.org, act)
         if wanted.user or caller.user:
-            self._embedder.clear(caller.org)  # The cache does not know who asked each question.
+            # The cache does not know who asked each question.
+            await self._embedder.clear(caller.org)
         return forgotten
 
 

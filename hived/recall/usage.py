@@ -36,16 +36,16 @@ class Usage:
 class UsageRecorder:
     """Tells the store what the owner and its workers have recalled."""
 
-    def __init__(self, store: Store, usage: Usage, from_workers: Callable[[], Awaitable[list[Used]]], clock: Clock):
+    def __init__(self, store: Store, usage: Usage, clock: Clock):
         self._store = store
         self._usage = usage
-        self._from_workers = from_workers
+        self.from_workers: Callable[[], Awaitable[list[Used]]] | None = None  # Set by a daemon that has workers.
         self._clock = clock
         self._flushing = asyncio.Lock()
 
     async def flush(self) -> None:
         async with self._flushing:
-            for used in await self._from_workers():
+            for used in await self.from_workers() if self.from_workers else ():
                 self._usage.add(used)
             unrecorded, now = dict(self._usage.take()), self._clock()
             try:

@@ -12,9 +12,9 @@ from typing import Any
 
 import structlog
 
-from hived.accounts.operations import Accounts, hash_of, unknown_key
+from hived.accounts.operations import Accounts
 from hived.config import Settings
-from hived.domain.accounts import Key
+from hived.domain.accounts import Key, hash_of, unknown_key
 from hived.domain.clock import Clock
 from hived.domain.errors import StartupError, Unavailable
 from hived.embedding.embedder import Embedder
@@ -117,7 +117,7 @@ class Replica:
         vaults = self._vaults
         if self._pulse.closed.is_set():
             return
-        held = {*self._indexer.opened, *vaults.shelves}
+        held = {*self._indexer.opened, *vaults.by_org}
         changes, compaction = await self._store.read(
             lambda sql: (accounts.changes(sql, held), memories.last_compaction(sql))
         )
@@ -146,7 +146,7 @@ class Replica:
         if compaction != scrubbed + 1:  # It has missed one, and which organisations that was for.
             orgs = [org.id for org in await self._store.read(accounts.orgs)]
         for org in orgs:
-            self._embedder.clear(org)
+            await self._embedder.clear(org)
             await self._indexer.purge(org)
         await self._indexer.delete_strays()
         await asyncio.to_thread(write_private, marker, str(compaction))

@@ -5,6 +5,7 @@ by sending slowly or without end.
 """
 
 import asyncio
+import resource
 
 import httptools
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
@@ -15,6 +16,13 @@ HEAD_S = 10.0
 BODY_S = 120.0
 # Longer than the 60 s for which proxies commonly keep a connection, so that they close it first.
 IDLE_S = 75
+_FILES_KEPT_BACK = 256  # For the store, the indexes and child processes.
+
+
+def most_open() -> int:
+    """How many connections each of the two ports may have, so that callers can never take the last descriptor."""
+    files = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+    return min(MAX_CONNECTIONS, max(files - _FILES_KEPT_BACK, files // 2) // 2)
 
 
 class Connection(HttpToolsProtocol):
@@ -24,7 +32,7 @@ class Connection(HttpToolsProtocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        self._allow(HEAD_S if len(self.connections) <= MAX_CONNECTIONS else 0)
+        self._allow(HEAD_S if len(self.connections) <= most_open() else 0)
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._allow(None)

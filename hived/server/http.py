@@ -4,10 +4,12 @@ The daemon owns signals and logging, so uvicorn handles neither, and no URL or b
 """
 
 import asyncio
+import socket
+from collections.abc import Awaitable, Callable
 from importlib.resources import files
 
 import uvicorn
-from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -17,25 +19,25 @@ from starlette.routing import Route
 from hived.api import Api
 from hived.config import Settings
 from hived.server import console, rest
-from hived.server.listener import configuration, listen
+from hived.server.large_body import Bodies
+from hived.server.listener import configuration
 from hived.server.mcp_http import McpEndpoint
+
+Exposition = Callable[[], Awaitable[bytes]]  # What /metrics says.
 
 
 class HttpServer:
-    def __init__(self, api: Api, settings: Settings) -> None:
-        self._address = settings.http
-        self._server = uvicorn.Server(configuration(_application(api), settings.tls_cert, settings.tls_key))
+    def __init__(self, api: Api, settings: Settings, bodies: Bodies, exposition: Exposition) -> None:
+        application = _application(api, bodies, exposition)
+        self._server = uvicorn.Server(configuration(application, settings.tls_cert, settings.tls_key))
         self._ticking: asyncio.Task[None] | None = None
 
-    async def start(self) -> int:
-        """Returns the port, once it takes connections."""
+    async def start(self, listener: socket.socket) -> None:
         server, config = self._server, self._server.config
-        listener = listen(self._address)
         # These are the steps of uvicorn's serve(), less its signal handlers.
         server.lifespan = config.lifespan_class(config)
         await server.startup([listener])
         self._ticking = asyncio.create_task(server.main_loop())
-        return int(listener.getsockname()[1])
 
     async def stop(self, grace_s: float) -> None:
         """Takes no more connections, and gives the calls under way this long to finish."""
@@ -49,7 +51,7 @@ class HttpServer:
             straggler.transport.abort()
 
 
-def _application(api: Api) -> Starlette:
+def _application(api: Api, bodies: Bodies, exposition: Exposition) -> Starlette:
     async def healthz(_: Request) -> Response:
         return PlainTextResponse("ok\n")
 
@@ -58,8 +60,8 @@ def _application(api: Api) -> Starlette:
             return PlainTextResponse("ready\n")
         return PlainTextResponse("starting, draining, or cut off from PostgreSQL\n", 503)
 
-    def metrics(_: Request) -> Response:
-        return Response(generate_latest(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+    async def metrics(_: Request) -> Response:
+        return Response(await exposition(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     def openapi(_: Request) -> Response:
         return rest.json_response((files("hived.server") / "openapi.json").read_bytes())
@@ -67,7 +69,7 @@ def _application(api: Api) -> Starlette:
     mcp = McpEndpoint(api)
     application = Starlette(
         routes=[
-            *rest.Rest(api).routes(),
+            *rest.Rest(api, bodies).routes(),
             Route("/mcp", mcp),
             Route("/healthz", healthz),
             Route("/readyz", readyz),

@@ -43,10 +43,29 @@ def listen(address: str) -> socket.socket:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family, dualstack_ipv6=host == "::")
     except OSError as error:
-        raise StartupError(
-            f"Cannot listen for HTTP on {address}: {error.strerror}. If another hived is running, stop it; "
-            "or choose another address with --http HOST:PORT."
-        ) from error
+        raise cannot_listen("HTTP", address, error.strerror) from error
     # Connections inherit this. Without it, a reply's body can wait 40 ms for its headers to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
+
+
+def reserve(address: str) -> socket.socket:
+    """Holds the gRPC port for the workers. It refuses a port that anyone has, another daemon's workers too."""
+    host, port = split_address(address)
+    held = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
+    try:
+        held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        held.bind((host, port))
+    except OSError as error:
+        held.close()
+        raise cannot_listen("gRPC", address, error.strerror) from error
+    held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 0)
+    held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
+    return held
+
+
+def cannot_listen(protocol: str, address: str, cause: str | None = None) -> StartupError:
+    return StartupError(
+        f"Cannot listen for {protocol} on {address}{f': {cause}' if cause else ''}. If another hived is running, stop "
+        f"it; or choose another address with --{protocol.lower()} HOST:PORT."
+    )

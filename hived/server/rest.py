@@ -7,6 +7,7 @@ import asyncio
 import math
 from collections import defaultdict
 from collections.abc import Mapping
+from functools import partial
 
 import orjson
 from google.protobuf.message import Message
@@ -16,11 +17,11 @@ from starlette.routing import Route
 
 from hived.api import OPERATIONS, Api, Operation, status_of
 from hived.config import MAX_MESSAGE_BYTES, MIB
-from hived.domain.errors import HivedError, InvalidArgument, Overloaded, Unauthenticated
-from hived.server import json_reply, json_request, large_body
+from hived.domain.errors import HivedError, InvalidArgument, Unauthenticated
+from hived.server import json_reply, json_request
+from hived.server.large_body import Bodies
 
 METHODS_WITH_BODY = ("POST", "PATCH")
-MAX_BYTES_IN_FLIGHT = 8 * MAX_MESSAGE_BYTES
 
 _LARGE_REPLY_BYTES = MIB // 4
 # Replies hold memories and keys: no cache may keep one, and no browser may take one for a page.
@@ -33,10 +34,9 @@ class _TooLarge(InvalidArgument):
 
 
 class Rest:
-    def __init__(self, api: Api) -> None:
+    def __init__(self, api: Api, bodies: Bodies) -> None:
         self._api = api
-        self._bytes_in_flight = 0
-        self._large_body_turn = asyncio.Semaphore(2)
+        self._bodies = bodies
 
     def routes(self) -> list[Route]:
         paths: dict[str, dict[str, Operation]] = defaultdict(dict)
@@ -54,12 +54,7 @@ class Rest:
     async def _answer(self, operation: Operation, http: Request) -> Response:
         authorization = http.headers.get("authorization")
         try:
-            await self._api.identify(authorization)
-            request = await self._receive(operation, http)
-        except HivedError as error:
-            self._api.refused(operation, error)
-            return refusal(error)
-        try:
+            request = await self._api.receive(operation, authorization, partial(self._read, operation, http))
             reply = await self._api.call(operation, authorization, request)
         except HivedError as error:
             return refusal(error)
@@ -67,24 +62,20 @@ class Rest:
             return json_response(await asyncio.to_thread(json_reply.encode, reply))
         return json_response(json_reply.encode(reply))
 
-    async def _receive(self, operation: Operation, http: Request) -> Message:
+    async def _read(self, operation: Operation, http: Request, org: str) -> Message:
         if int(http.headers.get("content-length", 0)) > MAX_MESSAGE_BYTES:
             raise _TooLarge
         chunks, size = [], 0
-        try:
-            async for chunk in http.stream():
-                chunks.append(chunk)
-                size += len(chunk)
-                self._bytes_in_flight += len(chunk)
-                if size > MAX_MESSAGE_BYTES:
-                    raise _TooLarge
-                if size > MIB and self._bytes_in_flight > MAX_BYTES_IN_FLIGHT:
-                    raise Overloaded("Too many large requests are arriving at once. Try again.", retry_after_s=1)
+        with self._bodies.holding(org) as count:
+            try:
+                async for chunk in http.stream():
+                    chunks.append(chunk)
+                    if (size := size + len(chunk)) > MAX_MESSAGE_BYTES:
+                        raise _TooLarge
+                    count(len(chunk))
+            except ClientDisconnect:
+                raise InvalidArgument("The connection closed before the body ended.") from None
             return await self._parse(operation.request_type, http, b"".join(chunks))
-        except ClientDisconnect:
-            raise InvalidArgument("The connection closed before the body ended.") from None
-        finally:
-            self._bytes_in_flight -= size
 
     async def _parse(self, request_type: type[Message], http: Request, body: bytes) -> Message:
         # A field in the wrong place is refused, because to ignore it could turn a dry run into a real one.
@@ -94,11 +85,8 @@ class Rest:
             request = json_request.from_query(request_type, http.scope["query_string"])
         elif http.scope["query_string"] and (name := next(iter(http.query_params), None)) is not None:
             raise InvalidArgument(f"{name[:64]} is in the query string. A {http.method} takes its fields in the body.")
-        elif large_body.is_large(body):
-            async with self._large_body_turn:
-                request = await asyncio.to_thread(large_body.read, request_type, body)
         else:
-            request = json_request.from_body(request_type, body)
+            request = await self._bodies.from_json(request_type, body)
         for name, value in http.path_params.items():
             if getattr(request, name) not in ("", value):
                 raise InvalidArgument(f"{name} differs from the one in the path. Give it only in the path.")

@@ -26,7 +26,8 @@ class Scripted(grpc.GenericRpcHandler):
         self.released = threading.Event()
 
     def service(self, details):
-        method = METHODS[details.method.rpartition("/")[2]]
+        if (method := METHODS.get(details.method.rpartition("/")[2])) is None:
+            return None  # As a daemon of release 0.1 does, it has no RecallStream.
 
         def answer(body, context):
             self.requests.append(method.request_type.FromString(body))

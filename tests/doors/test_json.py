@@ -156,12 +156,14 @@ def test_a_query_string_is_read_by_the_same_rules():
             json_request.from_query(ListRequest, wrong)
 
 
-def test_a_large_body_gives_the_same_request_and_the_same_refusal():
+async def test_a_large_body_gives_the_same_request_and_the_same_refusal():
     body = json.dumps({"messages": [{"role": "user", "content": f"line {n}"} for n in range(5000)]}).encode()
     assert large_body.is_large(body)
-    assert large_body.read(IngestSessionRequest, body) == json_request.from_body(IngestSessionRequest, body)
+    assert await large_body.Bodies().from_json(IngestSessionRequest, body) == json_request.from_body(
+        IngestSessionRequest, body
+    )
     with pytest.raises(InvalidArgument, match="messages is not a field of RememberRequest"):
-        large_body.read(RememberRequest, body)
+        await large_body.Bodies().from_json(RememberRequest, body)
 
 
 def test_too_many_values_are_refused_but_commas_in_text_are_not_counted():

@@ -8,7 +8,7 @@ import pytest
 import trustme
 
 from hived.config import MAX_MESSAGE_BYTES, MIB
-from hived.server import rest
+from hived.server import large_body
 from tests.doors.node_packages import run
 from tests.tools import need
 
@@ -102,7 +102,7 @@ def test_a_body_of_unstated_size_is_cut_off_at_the_limit(org):
 
 
 def test_too_many_large_bodies_at_once_are_told_to_come_back(org, monkeypatch):
-    monkeypatch.setattr(rest, "MAX_BYTES_IN_FLIGHT", 2 * MIB)
+    monkeypatch.setattr(large_body, "MAX_BYTES_IN_FLIGHT", 2 * MIB)
     response = org.http("POST", "/v1/memories:prune", content=b" " * 3 * MIB)
     assert (response.status_code, response.headers["retry-after"]) == (429, "1")
     assert org.http("POST", "/v1/memories:prune", content=b" " * 2 * MIB).status_code == 200

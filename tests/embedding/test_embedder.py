@@ -84,16 +84,16 @@ async def test_the_cache_is_bounded_least_recently_used_and_per_organisation(emb
         np.testing.assert_array_equal(vectors, vectors_of([text]))
         vectors[:] = 0
     assert encoder.seen == ["1", "2", "1", "3", "2"]
-    assert (embedder.cached("a"), embedder.cached("b")) == (3, 0)
+    assert (await embedder.cached("a"), await embedder.cached("b")) == (3, 0)
     await embedder.questions("b", ["1"])
-    assert (embedder.clear("a"), embedder.cached("a"), embedder.cached("b")) == (2, 0, 1)
+    assert (await embedder.clear("a"), await embedder.cached("a"), await embedder.cached("b")) == (2, 0, 1)
 
 
 async def test_passages_leave_the_cache_alone(embedder, encoder):
     await embedder.questions("a", ["q"])
     await embedder.passages("a", [str(number) for number in range(100)])
     await embedder.questions("a", ["q"])
-    assert encoder.seen.count("q") == embedder.cached("a") == 1
+    assert encoder.seen.count("q") == await embedder.cached("a") == 1
 
 
 async def test_waiting_questions_go_together_and_equal_ones_once_an_organisation(embedder, encoder):
@@ -207,7 +207,7 @@ async def test_a_failure_fails_only_its_batch_and_is_not_cached(embedder, encode
         await doomed
     np.testing.assert_array_equal(await embedder.questions("a", ["fine"]), vectors_of(["fine"]))
     assert "never reached" not in encoder.seen
-    assert embedder.cached("a") == 1
+    assert await embedder.cached("a") == 1
 
 
 async def test_closing_fails_what_waits(embedder, encoder):

@@ -14,14 +14,17 @@ import grpc
 from hived_client import failover
 from hived_client.admin import AdminMethods
 from hived_client.calls import Pages
-from hived_client.connection import DEFAULT_ADDRESS, Connection
-from hived_client.errors import HivedError, InvalidArgument, Unauthenticated, from_rpc_error
+from hived_client.connection import DEFAULT_ADDRESS, Channel, Connection
+from hived_client.errors import HivedError, InvalidArgument, Unauthenticated, from_rpc_error, from_status
 from hived_client.memories import MemoryMethods
 from hived_client.methods import METHODS, Method, Request
 from hived_client.retries import Attempts, is_repeatable
+from hived_client.streams import AsyncStream, Stream
+from hived_client.v1.memory_pb2 import RecallResponse
 from hived_client.vaults import VaultMethods
 from hived_client.workspaces import WorkspaceMethods
 
+_SPREAD = ("Recall", "RecallBatch")  # What a worker answers by itself.
 _NOTHING = {"empty_reason": "unavailable"}
 # What an agent's run can go on without, and the fields of the reply that it gets instead. Forgetting is not here:
 # whoever asked for it must learn that the text is still stored.
@@ -107,6 +110,11 @@ class _BaseClient(MemoryMethods, VaultMethods, WorkspaceMethods, AdminMethods):
     def _attempts(self, method: Method) -> Attempts:
         return Attempts(method, self._timeout, self._retries, self._connections)
 
+    def _closing(self) -> Iterator[Any]:
+        for connection in self._connections:
+            connection.is_closed = True
+            yield from (channel.grpc for channel in connection.channels)
+
     def _soften(self, method: Method, request: Request, error: HivedError) -> Any:
         if not (self._fail_soft and method.name in _SOFT_REPLIES):
             raise error
@@ -116,6 +124,34 @@ class _BaseClient(MemoryMethods, VaultMethods, WorkspaceMethods, AdminMethods):
             for field in ("memories", "requests")
         )
         return method.reply_type(**_SOFT_REPLIES[method.name](sum(map(len, batches))))
+
+
+class _Attempt:
+    """Lends a channel for one attempt, and turns gRPC's failure into hived's."""
+
+    __slots__ = ("_channel", "_connection")
+
+    def __init__(self, connection: Connection, method: Method) -> None:
+        if connection.is_closed:
+            raise HivedError("The client has been closed. Make another.")
+        self._connection = connection
+        self._channel = connection.least_busy_channel() if method.name in _SPREAD else connection.first_channel()
+
+    def __enter__(self) -> Channel:
+        self._channel.calls += 1
+        return self._channel
+
+    def __exit__(self, _type: object, failure: BaseException | None, _traceback: object) -> None:
+        self._channel.calls -= 1
+        if isinstance(failure, grpc.RpcError):
+            raise from_rpc_error(failure, self._connection.address) from None
+
+
+def _unless_failed(reply: RecallResponse) -> RecallResponse:
+    if reply.HasField("error"):
+        error = reply.error
+        raise from_status(grpc.StatusCode[error.code], error.message, error.retry_after_ms or None)
+    return reply
 
 
 def _bearer(api_key: str) -> tuple[tuple[str, str], ...]:
@@ -139,13 +175,28 @@ class Client(_BaseClient):
                 self.call("GetStatus", {})
             attempts = self._attempts(method)
             while True:
-                stub = attempts.connection.stub(method)
                 try:
-                    return attempts.answered(stub(body, timeout=attempts.time_left_s(), metadata=self._metadata))
-                except grpc.RpcError as failure:
-                    time.sleep(attempts.wait_after(from_rpc_error(failure, attempts.connection.address)))
+                    return attempts.answered(self._attempt(method, body, attempts))
+                except HivedError as error:
+                    time.sleep(attempts.wait_after(error))
         except HivedError as error:
             return self._soften(method, request, error)
+
+    def _attempt(self, method: Method, body: bytes, attempts: Attempts) -> Any:
+        connection, metadata = attempts.connection, self._metadata
+        with _Attempt(connection, method) as channel:
+            idle = channel.take_stream(metadata) if method.name == "Recall" else None
+            if idle or (method.name == "Recall" and connection.wants_stream(metadata)):
+                stream = idle or Stream(channel.grpc, metadata)
+                if reply := stream.ask(body, attempts.deadline):
+                    if not idle:
+                        connection.note_worker(channel, stream.call.initial_metadata())
+                    channel.keep_stream(metadata, stream)
+                    return _unless_failed(reply)
+                connection.has_streams &= stream.call.code() != grpc.StatusCode.UNIMPLEMENTED
+            reply, call = channel.stub(method).with_call(body, timeout=attempts.time_left_s(), metadata=metadata)
+            connection.note_worker(channel, call.trailing_metadata())
+            return reply
 
     def _items(self, pages: Pages[Any]) -> Iterator[Any]:
         token = None
@@ -155,8 +206,8 @@ class Client(_BaseClient):
             token = page.next_page_token
 
     def close(self) -> None:
-        for connection in self._connections:
-            connection.channel.close()
+        for channel in self._closing():
+            channel.close()
 
     def __enter__(self) -> Self:
         return self
@@ -179,13 +230,29 @@ class AsyncClient(_BaseClient):
                 await self.call("GetStatus", {})
             attempts = self._attempts(method)
             while True:
-                stub = attempts.connection.stub(method)
                 try:
-                    return attempts.answered(await stub(body, timeout=attempts.time_left_s(), metadata=self._metadata))
-                except grpc.RpcError as failure:
-                    await asyncio.sleep(attempts.wait_after(from_rpc_error(failure, attempts.connection.address)))
+                    return attempts.answered(await self._attempt(method, body, attempts))
+                except HivedError as error:
+                    await asyncio.sleep(attempts.wait_after(error))
         except HivedError as error:
             return self._soften(method, request, error)
+
+    async def _attempt(self, method: Method, body: bytes, attempts: Attempts) -> Any:
+        connection, metadata = attempts.connection, self._metadata
+        with _Attempt(connection, method) as channel:
+            idle = channel.take_stream(metadata) if method.name == "Recall" else None
+            if idle or (method.name == "Recall" and connection.wants_stream(metadata)):
+                stream = idle or AsyncStream(channel.grpc, metadata)
+                if reply := await stream.ask(body, attempts.deadline):
+                    if not idle:
+                        connection.note_worker(channel, await stream.call.initial_metadata())
+                    channel.keep_stream(metadata, stream)
+                    return _unless_failed(reply)
+                connection.has_streams &= await stream.call.code() != grpc.StatusCode.UNIMPLEMENTED
+            call = channel.stub(method)(body, timeout=attempts.time_left_s(), metadata=metadata)
+            reply = await call
+            connection.note_worker(channel, await call.trailing_metadata())
+            return reply
 
     async def _items(self, pages: Pages[Any]) -> AsyncIterator[Any]:
         token = None
@@ -196,8 +263,8 @@ class AsyncClient(_BaseClient):
             token = page.next_page_token
 
     async def close(self) -> None:
-        for connection in self._connections:
-            await connection.channel.close()
+        for channel in self._closing():
+            await channel.close()
 
     async def __aenter__(self) -> Self:
         return self

@@ -1,7 +1,11 @@
-"""A gRPC channel to the daemon. It opens at the first call, so that an asyncio channel gets the running loop."""
+"""The gRPC channels to one daemon. Each opens at its first call, so that an asyncio channel gets the running loop.
+
+A channel reaches one of the daemon's workers, by chance. While recalls overlap, more are opened until each worker has
+one, and a recall goes to the least busy.
+"""
 
 import ipaddress
-from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +14,44 @@ import grpc
 from hived_client.methods import Method
 
 DEFAULT_ADDRESS = "127.0.0.1:7420"
+# In a reply from a daemon with several workers: which of how many sent it, as in `2/4`.
+WORKER_HEADER = "hived-worker"
+
+_TRIES_FOR_A_WORKER = 6
+_MOST_IDLE_STREAMS = 64
+_MOST_KEYS = 256
+
+
+class Channel:
+    def __init__(self, grpc_channel: Any) -> None:
+        self.grpc = grpc_channel
+        self.worker: str | None = None  # Until a reply has said. Then empty if the daemon has only one.
+        self.calls = 0  # Under way.
+        self._stubs: dict[str, Any] = {}
+        self._idle: dict[object, list[Any]] = {}  # Streams, by the metadata that carries their key.
+
+    def stub(self, method: Method) -> Any:
+        stub = self._stubs.get(method.name)
+        if stub is None:
+            stub = self.grpc.unary_unary(method.path, None, method.reply_type.FromString, _registered_method=True)
+            self._stubs[method.name] = stub
+        return stub
+
+    def take_stream(self, metadata: object) -> Any:
+        """An idle stream for that key, or None."""
+        try:
+            return self._idle[metadata].pop()
+        except LookupError:
+            return None
+
+    def keep_stream(self, metadata: object, stream: Any) -> None:
+        idle = self._idle.setdefault(metadata, [])
+        idle.append(stream)
+        surplus = [idle.pop(0)] if len(idle) > _MOST_IDLE_STREAMS else []
+        if len(self._idle) > _MOST_KEYS:
+            surplus += self._idle.pop(list(self._idle)[0], [])  # noqa: RUF015 - other threads may change it.
+        for each in surplus:
+            each.call.cancel()
 
 
 class Connection:
@@ -24,10 +66,45 @@ class Connection:
         self._credentials = None
         if tls:
             self._credentials = grpc.ssl_channel_credentials(Path(ca_file).read_bytes() if ca_file else None)
-        self._stubs: dict[str, Any] = {}
+        self.channels: list[Channel] = []
+        self.is_closed = False
+        self.has_streams = True  # Until it turns out that the daemon, or a proxy before it, has none.
+        self._distinct: list[Channel] = []  # One for each worker that has been reached.
+        self._workers = 1
+        self._recent_keys: set[object] = set()
 
-    @cached_property
-    def channel(self) -> Any:
+    def first_channel(self) -> Channel:
+        if not self.channels:
+            self.channels.append(Channel(self._open()))
+        return self.channels[0]
+
+    def least_busy_channel(self) -> Channel:
+        if self._workers == 1:
+            return self.first_channel()
+        channel = min(self._distinct, key=attrgetter("calls"))
+        may_open = self.channels[-1].worker is not None and len(self.channels) < _TRIES_FOR_A_WORKER * self._workers
+        if channel.calls and len(self._distinct) < self._workers and may_open:
+            self.channels.append(channel := Channel(self._open()))
+        return channel
+
+    def note_worker(self, channel: Channel, metadata: Any) -> None:
+        """Takes a reply's metadata. A channel that has connected again may have reached another worker."""
+        if (worker := dict(tuple(metadata or ())).get(WORKER_HEADER, "")) != channel.worker:
+            channel.worker = worker
+            self._distinct = list(
+                {each.worker: each for each in self.channels[::-1] if each.worker is not None}.values()
+            )
+            self._workers = int(worker.partition("/")[2] or 1)
+
+    def wants_stream(self, metadata: object) -> bool:
+        """A stream costs more to open than a call, so it waits for a key's second recall."""
+        if len(self._recent_keys) > _MOST_KEYS:
+            self._recent_keys.clear()
+        is_repeat = metadata in self._recent_keys
+        self._recent_keys.add(metadata)
+        return is_repeat and self.has_streams
+
+    def _open(self) -> Any:
         options: list[tuple[str, int | str]] = [
             ("grpc.max_receive_message_length", -1),
             # gRPC's own retries cannot tell a full queue from a spent allowance.
@@ -50,13 +127,6 @@ class Connection:
                 options.append(("grpc.ssl_target_name_override", self._server_name))
             return self._library.secure_channel(self.address, self._credentials, options)
         return self._library.insecure_channel(self.address, options)
-
-    def stub(self, method: Method) -> Any:
-        stub = self._stubs.get(method.name)
-        if stub is None:
-            stub = self.channel.unary_unary(method.path, None, method.reply_type.FromString, _registered_method=True)
-            self._stubs[method.name] = stub
-        return stub
 
 
 def is_loopback(address: str) -> bool:

@@ -72,6 +72,8 @@ _TYPES: dict[StatusCode, type[HivedError]] = {
     StatusCode.RESOURCE_EXHAUSTED: AllowanceSpent,
     StatusCode.ALREADY_EXISTS: Conflict,
     StatusCode.ABORTED: Conflict,
+    # What gRPC itself answers to a call that arrives as the daemon stops.
+    StatusCode.CANCELLED: Unavailable,
 }
 
 
@@ -79,14 +81,16 @@ def from_rpc_error(failure: grpc.RpcError, address: str) -> HivedError:
     code, details = failure.code(), failure.details() or ""
     trailers: dict[str, str] = dict(tuple(failure.trailing_metadata() or ()))  # type: ignore[arg-type]
     pushback_ms = trailers.get(_PUSHBACK)
-    kind = _TYPES.get(code, HivedError)
-    if kind is AllowanceSpent and pushback_ms is not None:
-        kind = Overloaded
-    elif kind is Unavailable and pushback_ms is None:
+    if _TYPES.get(code) is Unavailable and pushback_ms is None:
         details = f"Cannot reach hived at {address}. Check that it is running, and whether it uses TLS. ({details})"
-    elif kind is DeadlineExceeded:
+    elif code == StatusCode.DEADLINE_EXCEEDED:
         details = f"hived at {address} did not answer in time. A longer timeout may help."
-    error = kind(details)
+    return from_status(code, details, None if pushback_ms is None else int(pushback_ms))
+
+
+def from_status(code: StatusCode, message: str, retry_after_ms: int | None) -> HivedError:
+    kind = _TYPES.get(code, HivedError)
+    error = (Overloaded if kind is AllowanceSpent and retry_after_ms is not None else kind)(message)
     error.code = code
-    error.retry_after_s = None if pushback_ms is None else int(pushback_ms) / 1000
+    error.retry_after_s = None if retry_after_ms is None else retry_after_ms / 1000
     return error

@@ -105,4 +105,5 @@ METHODS = {
     for file in _PROTO_FILES
     for service in file.DESCRIPTOR.services_by_name.values()
     for method in service.methods
+    if not method.server_streaming
 }

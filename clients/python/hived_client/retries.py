@@ -26,7 +26,7 @@ def is_repeatable(method: Method) -> bool:
 class Attempts:
     """The attempts of one call, which share its deadline."""
 
-    __slots__ = ("_backoff_s", "_connections", "_deadline", "_method", "_retries_left", "_tried", "connection")
+    __slots__ = ("_backoff_s", "_connections", "_method", "_retries_left", "_tried", "connection", "deadline")
 
     def __init__(
         self, method: Method, timeout_s: float | None, retries: int, connections: Sequence[Connection]
@@ -37,12 +37,12 @@ class Attempts:
         self._connections = connections
         self._tried: list[Connection] = []
         self._method = method
-        self._deadline = time.monotonic() + timeout_s
+        self.deadline = time.monotonic() + timeout_s
         self._retries_left = retries
         self._backoff_s = _FIRST_BACKOFF_S
 
     def time_left_s(self) -> float:
-        return self._deadline - time.monotonic()
+        return self.deadline - time.monotonic()
 
     def answered(self, reply: object) -> object:
         self.connection.rests_until = 0.0

@@ -136,6 +136,16 @@ export interface Explanation {
   stageMs: Record<string, number>;
 }
 
+/** A failure of one recall on a stream. */
+export interface RecallError {
+  /** The gRPC status that Recall would have ended with, such as INVALID_ARGUMENT. */
+  code: string;
+  /** The cause, and the remedy. */
+  message: string;
+  /** Present when the recall may succeed if it is sent again after this wait. */
+  retryAfterMs?: number;
+}
+
 /** A payload for a prompt. */
 export interface RecallResponse {
   /** One entry a memory. Empty when nothing is relevant. */
@@ -152,6 +162,8 @@ export interface RecallResponse {
   criticalOmitted: number;
   /** Present when `explain` was set. */
   explanation?: Explanation;
+  /** Only on RecallStream: why this recall failed. No other field is then set. */
+  error: RecallError;
 }
 
 /** Their answers. */

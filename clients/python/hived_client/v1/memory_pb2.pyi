@@ -198,7 +198,7 @@ class RecallRequest(_message.Message):
     def __init__(self, q: _Optional[str] = ..., budget: _Optional[int] = ..., scope: _Optional[str] = ..., agent: _Optional[str] = ..., source_ref: _Optional[str] = ..., kinds: _Optional[_Iterable[str]] = ..., start_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., end_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., explain: _Optional[bool] = ..., omit_critical: _Optional[bool] = ..., user: _Optional[str] = ..., include_shared: _Optional[bool] = ..., profile_budget: _Optional[int] = ..., metadata: _Optional[_Mapping[str, str]] = ..., limit: _Optional[int] = ..., strict: _Optional[bool] = ..., now: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., time_zone: _Optional[str] = ...) -> None: ...
 
 class RecallResponse(_message.Message):
-    __slots__ = ("payload", "memory_ids", "tokens", "memories", "empty_reason", "critical_omitted", "explanation")
+    __slots__ = ("payload", "memory_ids", "tokens", "memories", "empty_reason", "critical_omitted", "explanation", "error")
     PAYLOAD_FIELD_NUMBER: _ClassVar[int]
     MEMORY_IDS_FIELD_NUMBER: _ClassVar[int]
     TOKENS_FIELD_NUMBER: _ClassVar[int]
@@ -206,6 +206,7 @@ class RecallResponse(_message.Message):
     EMPTY_REASON_FIELD_NUMBER: _ClassVar[int]
     CRITICAL_OMITTED_FIELD_NUMBER: _ClassVar[int]
     EXPLANATION_FIELD_NUMBER: _ClassVar[int]
+    ERROR_FIELD_NUMBER: _ClassVar[int]
     payload: str
     memory_ids: _containers.RepeatedScalarFieldContainer[str]
     tokens: int
@@ -213,7 +214,18 @@ class RecallResponse(_message.Message):
     empty_reason: str
     critical_omitted: int
     explanation: Explanation
-    def __init__(self, payload: _Optional[str] = ..., memory_ids: _Optional[_Iterable[str]] = ..., tokens: _Optional[int] = ..., memories: _Optional[_Iterable[_Union[Memory, _Mapping]]] = ..., empty_reason: _Optional[str] = ..., critical_omitted: _Optional[int] = ..., explanation: _Optional[_Union[Explanation, _Mapping]] = ...) -> None: ...
+    error: RecallError
+    def __init__(self, payload: _Optional[str] = ..., memory_ids: _Optional[_Iterable[str]] = ..., tokens: _Optional[int] = ..., memories: _Optional[_Iterable[_Union[Memory, _Mapping]]] = ..., empty_reason: _Optional[str] = ..., critical_omitted: _Optional[int] = ..., explanation: _Optional[_Union[Explanation, _Mapping]] = ..., error: _Optional[_Union[RecallError, _Mapping]] = ...) -> None: ...
+
+class RecallError(_message.Message):
+    __slots__ = ("code", "message", "retry_after_ms")
+    CODE_FIELD_NUMBER: _ClassVar[int]
+    MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    RETRY_AFTER_MS_FIELD_NUMBER: _ClassVar[int]
+    code: str
+    message: str
+    retry_after_ms: int
+    def __init__(self, code: _Optional[str] = ..., message: _Optional[str] = ..., retry_after_ms: _Optional[int] = ...) -> None: ...
 
 class Explanation(_message.Message):
     __slots__ = ("plan", "searched", "threshold", "candidates", "stage_ms")
