@@ -19,6 +19,7 @@ from hived.index.postings import nominate
 from hived.index.relevance import Calibration, Query
 from hived.index.searcher import CANDIDATES
 from hived.index.selection import RowFilter
+from hived.index.windows import Windows
 from hived.payload.packer import Packer
 from hived.payload.tokens import TokenCounter
 
@@ -70,7 +71,10 @@ def searcher(request):
 
 @pytest.fixture(scope="module")
 def probes(searcher):
-    return Query.of(searcher, 0, QUESTIONS, clustered_vectors(len(QUESTIONS)), Calibration()).probes
+    vectors = clustered_vectors(len(QUESTIONS))
+    return [
+        Query.of(searcher, 0, Windows([q]), vectors[n : n + 1], Calibration()).whole for n, q in enumerate(QUESTIONS)
+    ]
 
 
 def test_embed_a_question(benchmark, encoder):

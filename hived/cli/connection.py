@@ -17,8 +17,7 @@ from hived import locations
 from hived.cli.options import Decorator, together
 from hived.cli.output import json_option
 from hived.domain.errors import Unavailable
-from hived.local_daemon import LocalDaemon as LocalDaemon
-from hived.local_daemon import dialable, is_loopback
+from hived.local_daemon import LocalDaemon, dialable, is_loopback
 from hived_client import AsyncClient, Client, Unauthenticated
 
 

@@ -29,7 +29,7 @@ _INLINE_SECONDS = 0.005
 _SOLITARY_RUN = 32
 # A wrong guess that a core is spare holds nobody up, so a shorter run will do for that.
 _QUIET_RUN = 4
-_LONE_TEXTS = 4  # One question's windows. More are a batch, whose caller wants throughput.
+_LONE_TEXTS = 4  # More keep every thread busy as it is.
 
 
 class Embedder:

@@ -55,7 +55,7 @@ def test_a_malformed_request_is_a_400_that_quotes_no_content(org, method, target
 
 def test_an_empty_post_is_an_empty_message(org):
     response = org.http("POST", "/v1/memories:prune")
-    assert response.json() == {"pruned": 0, "reasons": {}, "sample": []}
+    assert response.json() == {"pruned": 0, "reasons": {}, "sample": [], "erased": 0}
     assert response.headers["cache-control"] == "no-store"
 
 
