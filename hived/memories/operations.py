@@ -140,7 +140,7 @@ class Memories:
         """The memories that this one may update, and those that may update it."""
         memory = await self.reader.get(caller, memory_id)
         searcher = await self._indexer.searchers.get(caller.org)
-        return links_of(searcher, memory.serial, memory.user, self._clock(), self._calibration)
+        return links_of(searcher, memory.serial, memory.user or caller.user, self._clock(), self._calibration)
 
     async def supersede(self, caller: Key, memory_id: str, older_id: str) -> Memory:
         def act(ledger: Ledger) -> Memory:

@@ -182,7 +182,10 @@ export interface ListResponse {
   totalSize?: number;
 }
 
-/** Memories of the same user or of none, the strongest link first. Each one's `score` is its link's strength. */
+/**
+ * Memories that a recall could show with it, the strongest link first. Each one's `score` is its link's
+ * strength.
+ */
 export interface ListLinksResponse {
   /** Those that it may update. */
   earlier: Memory[];
