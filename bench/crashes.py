@@ -1,8 +1,4 @@
-"""Kills a daemon under load again and again, and checks after each restart that it lost and revived nothing.
-
-Each writer keeps a plain dictionary of what it was told is stored. It has one call in flight at most, so after a crash
-the store must equal that dictionary, with the last call either done whole or not at all.
-"""
+"""Kills a daemon under load again and again, and checks after each restart that it lost and revived nothing."""
 
 import itertools
 import os
@@ -14,14 +10,16 @@ import sys
 import tempfile
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 import click
+import psutil
 import psycopg
 
+from bench.crash_agent import Agent, Histories, require
 from bench.crash_points import DUCKDB_ONLY, POINTS, POSTGRES_ONLY
 from bench.daemon import free_addresses, serving
 from bench.postgres import PostgresServer, find_programs
@@ -30,78 +28,10 @@ from hived.store.damage import verify
 from hived_client import Client, Conflict, Unavailable
 
 ANY_TIME = "any-time"
+WORKERS_DIE = "workers-die"  # At any time. Their replacements are checked before the daemon is killed.
 POSTGRES_DIES = "postgres-dies"  # At any time, and the daemon with it.
 
-# The versions under each key, oldest first.
-Histories = dict[str, tuple[str, ...]]
-
-_KEYS = 100
 _CODE = re.compile(rb"zq[0-9a-f]{12}7")
-
-
-class Broken(Exception):
-    """A guarantee did not hold."""
-
-
-def _require(holds: object, complaint: str) -> None:
-    if not holds:
-        raise Broken(complaint)
-
-
-class Agent:
-    """One writer, and what it knows."""
-
-    def __init__(self, name: str, seed: int) -> None:
-        self.name = name
-        self.acknowledged: Histories = {}
-        self.attempted: Histories = {}
-        self.forgotten: list[str] = []
-        self.calls = 0
-        self._random = random.Random(f"{seed} {name}")
-
-    def write_until_cut_off(self, hive: Client, rest_s: float) -> None:
-        with suppress(Unavailable):
-            while True:
-                self.write(hive)
-                time.sleep(rest_s)
-
-    def write(self, hive: Client) -> None:
-        before, choice = self.acknowledged, self._random.random()
-        key = self._random.choice(sorted(before)) if before else ""
-        if key and choice < 0.4:
-            self.attempted = {other: versions for other, versions in before.items() if other != key}
-            hive.forget_many(agent=self.name, key=key)
-            self.forgotten += before[key]
-        elif key and choice < 0.55:
-            [memory] = hive.list(agent=self.name, key=key)
-            self.attempted = before | {key: (*before[key], content := self._statement())}
-            hive.update(memory.id, content=content)
-        else:
-            new = {
-                f"k{n}": self._statement() for n in self._random.sample(range(_KEYS), self._random.choice((1, 1, 12)))
-            }
-            self.attempted = before | {key: (*before.get(key, ()), content) for key, content in new.items()}
-            hive.remember_batch({"content": content, "key": key, "agent": self.name} for key, content in new.items())
-        self.acknowledged = self.attempted
-        self.calls += 1
-
-    def check(self, hive: Client, stored: Histories) -> None:
-        _require(stored in (self.acknowledged, self.attempted), f"{self.name}: the store is not what was acknowledged")
-        self.acknowledged = self.attempted = stored
-        current = [versions[-1] for versions in stored.values()]
-        replies = hive.recall_batch(
-            [*current, "anything"], scope="agent", agent=self.name, explain=True, budget=100_000
-        ).results
-        _require(replies[-1].explanation.searched == len(current), f"{self.name}: the index has other memories")
-        for content, reply in zip(current, replies, strict=False):
-            found = {memory.content: memory.id for memory in reply.memories}
-            _require(content in found and found.keys() <= set(current), f"{self.name}: recall disagrees on {content!r}")
-            [own] = (candidate for candidate in reply.explanation.candidates if candidate.id == found[content])
-            _require(own.similarity > 0.95, f"{self.name}: {content!r} has another model's vector")
-
-    def _statement(self) -> str:
-        part = self._random.choice(("disk", "pump", "queue", "router", "ledger", "mirror"))
-        return f"{part} zq{self._random.getrandbits(48):012x}7"
 
 
 class Trial:
@@ -111,10 +41,16 @@ class Trial:
         seed: int = 0,
         rest_s: float = 0,
         longest_s: float = 1.5,
+        *,
         postgres: PostgresServer | None = None,
+        workers: int = 1,
     ) -> None:
         self.points = [point for point in POINTS if point not in (DUCKDB_ONLY if postgres else POSTGRES_ONLY)]
         self.points += [POSTGRES_DIES] if postgres else []
+        if workers > 1:
+            # A worker loads the real model, so the trial cannot change it.
+            self.points = [WORKERS_DIE, *(point for point in self.points if point != "re-embedding")]
+        self._workers = workers
         self._postgres = postgres
         self._store = postgres.new_database() if postgres else ""
         self.data_dir = work_dir / "data"
@@ -139,17 +75,26 @@ class Trial:
                 load = [pool.submit(agent.write_until_cut_off, hive, self._rest_s) for agent in self.agents]
                 load.append(pool.submit(self._keep_up, hive))
                 time.sleep(self._random.uniform(0.2, self._longest_s))
+                workers = psutil.Process(pid).children()
                 if point == POSTGRES_DIES and self._postgres:
                     self._postgres.crash()
+                elif point == WORKERS_DIE:
+                    for worker in workers:
+                        worker.kill()
+                    wait(load)
+                    _wait_until(lambda: _answers(hive), "no worker took the place of those that died")
+                    self._check(hive)
+                    workers = psutil.Process(pid).children()
                 elif point != ANY_TIME:
                     trigger.touch()
                     wait(load, 600, "FIRST_COMPLETED")
                 os.kill(pid, signal.SIGKILL)
             for future in load:
                 future.result()
+            _wait_until(lambda: not any(map(_is_alive, workers)), "a worker outlived the daemon")
             if point == POSTGRES_DIES and self._postgres:
                 self._postgres.start()
-        _require(not trigger.exists(), f"the daemon did not reach {point}:\n{self._log.read_text()[-2000:]}")
+        require(not trigger.exists(), f"the daemon did not reach {point}:\n{self._log.read_text()[-2000:]}")
 
     def check(self) -> None:
         with self._daemon() as (_, hive):
@@ -188,21 +133,21 @@ class Trial:
         backups.mkdir(exist_ok=True)
         self._check_files(backups)
         grpc, http = free_addresses(2)
-        flags = ["--data-dir", str(self.data_dir), "--grpc", grpc, "--http", http]
+        flags = ["--data-dir", str(self.data_dir), "--grpc", grpc, "--http", http, "--workers", str(self._workers)]
         flags += ["--store", self._store, "--change-model"] if self._store else []
         command = [sys.executable, "-m", "bench.crash_points", str(self._work_dir), str(self._model), "serve", *flags]
         with (
             serving(command, f"http://{http}/readyz", self._log) as pid,
             Client(grpc, (self.data_dir / OWNER_KEY_FILE).read_text(), tls=False, retries=0, timeout=600) as hive,
         ):
-            _require(not any(backups.iterdir()), "part of a backup outlived a restart")
+            require(not any(backups.iterdir()), "part of a backup outlived a restart")
             yield pid, hive
 
     def _check_files(self, backups: Path) -> None:
         files = [path for path in self.data_dir.rglob("*") if path.is_file()]
-        _require(not any(path.stat().st_mode & 0o077 for path in files), "other users can read a file")
+        require(not any(path.stat().st_mode & 0o077 for path in files), "other users can read a file")
         files += self._postgres.files(self._store) if self._postgres else []
-        _require(not _codes(map(_read, files)) & self.erased, "forgotten text outlived a compaction")
+        require(not _codes(map(_read, files)) & self.erased, "forgotten text outlived a compaction")
         for backup in backups.glob("*.backup"):
             verify(backup)
             backup.unlink()
@@ -210,6 +155,26 @@ class Trial:
     @property
     def _log(self) -> Path:
         return self._work_dir / "daemon.log"
+
+
+def _wait_until(holds: Callable[[], bool], complaint: str) -> None:
+    deadline = time.monotonic() + 120
+    while not holds():
+        require(time.monotonic() < deadline, complaint)
+        time.sleep(0.05)
+
+
+def _answers(hive: Client) -> bool:
+    with suppress(Unavailable):
+        hive.get_stats()
+        return True
+    return False
+
+
+def _is_alive(process: psutil.Process) -> bool:
+    with suppress(psutil.NoSuchProcess):
+        return bool(process.is_running() and process.status() != psutil.STATUS_ZOMBIE)
+    return False
 
 
 def _read(path: Path) -> bytes:
@@ -227,12 +192,13 @@ def _codes(texts: Iterable[bytes]) -> set[bytes]:
 @click.option("--seed", default=0)
 @click.option("--rest-ms", default=0, help="A writer's pause between calls, for a lighter load.")
 @click.option("--postgres", is_flag=True, help="Keep the memories in a PostgreSQL server, and kill that too.")
-def main(kills: int, seed: int, rest_ms: int, postgres: bool) -> None:
+@click.option("--workers", default=1, help="With more than one, they are killed too.")
+def main(kills: int, seed: int, rest_ms: int, postgres: bool, workers: int) -> None:
     work_dir = Path(tempfile.mkdtemp(prefix="hived-crashes-"))
     click.echo(f"Working in {work_dir}, which is kept if a check fails.")
     programs = (find_programs() or sys.exit("PostgreSQL's server is not installed.")) if postgres else None
     with closing(PostgresServer(programs)) if programs else nullcontext() as server:
-        trial, done = Trial(work_dir, seed, rest_ms / 1000, postgres=server), Counter[str]()
+        trial, done = Trial(work_dir, seed, rest_ms / 1000, postgres=server, workers=workers), Counter[str]()
         rounds = [each for named in trial.points for each in (ANY_TIME, named)]
         for point in itertools.islice(itertools.cycle(rounds), kills):
             trial.crash(point)

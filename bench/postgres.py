@@ -37,8 +37,9 @@ class PostgresServer:
         with socket.create_server(("127.0.0.1", 0)) as listener:
             self.port = listener.getsockname()[1]
         (self._root / "password").write_text(self.password)
-        for path in (self._root, self._root / "password") if self._user else ():
-            shutil.chown(path, self._user)
+        if self._user:
+            shutil.chown(self._root, self._user)
+            shutil.chown(self._root / "password", self._user)
         self._run("initdb", "--username=admin", "--pwfile=password", "--auth=scram-sha-256", "--no-sync", "-E", "UTF8")
         self.start()
         self.execute(f"CREATE ROLE hived LOGIN PASSWORD '{self.password}'")

@@ -4,7 +4,8 @@ from contextlib import closing
 
 import pytest
 
-from bench.crashes import ANY_TIME, POSTGRES_DIES, Broken, Trial
+from bench.crash_agent import Broken
+from bench.crashes import ANY_TIME, POSTGRES_DIES, WORKERS_DIE, Trial
 from bench.postgres import PostgresServer
 
 
@@ -41,4 +42,12 @@ def test_nothing_is_lost_or_revived_on_postgresql(tmp_path, postgres_programs):
         for point in ("before-commit", "after-commit", "compaction-table-rewritten", POSTGRES_DIES, ANY_TIME):
             trial.crash(point)
         trial.check()
+    assert all(agent.acknowledged and agent.forgotten for agent in trial.agents)
+
+
+@pytest.mark.timeout(900)
+def test_nothing_is_lost_or_revived_with_workers_and_none_outlives_the_daemon(tmp_path):
+    trial = Trial(tmp_path, rest_s=0.005, longest_s=0.4, workers=2)
+    for point in ("published", "merge-built", WORKERS_DIE):
+        trial.crash(point)
     assert all(agent.acknowledged and agent.forgotten for agent in trial.agents)
