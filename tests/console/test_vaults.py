@@ -97,6 +97,30 @@ def test_a_pasted_url_picks_the_kind_that_the_daemon_would(console, owner):
     expect(kinds.locator(":checked")).to_have_value("github")
 
 
+def test_adding_a_source_again_says_that_it_was_there(console, operator, root):
+    (root / "twice").mkdir()
+    (root / "twice/a.md").write_text("A note.")
+    vault = operator.post("vaults", kind="folder", reference=str(root / "twice"))["vault"]
+    page = console.sign_in(operator, "vaults")
+    console.press("Add vault")
+    console.submit("Add vault", Reference=root / "twice")
+    expect(page.get_by_text("was there already, as “twice”")).to_be_visible()
+    operator.send("DELETE", f"vaults/{vault['id']}")
+
+
+def test_a_vault_that_a_context_has_no_room_for_is_marked(console, owner):
+    audiences = {"a": [], "b": ["web"], "c": [], "d": [], "e": []}
+    vaults = [
+        {"id": name, "kind": "https", "label": name, "reference": name, "status": "ready", "agents": agents}
+        for name, agents in audiences.items()
+    ]
+    console.page.route("**/v1/vaults?", lambda route: route.fulfill(json={"vaults": vaults}))
+    rows = console.sign_in(owner, "vaults").get_by_role("region", name="Sources").locator("tbody tr")
+    expect(rows.nth(3)).to_contain_text("a context for web holds only the first 3")
+    expect(rows.nth(4)).to_contain_text("a context holds only the first 3")
+    expect(rows.filter(has_text="Left out")).to_have_count(2)
+
+
 def test_a_pending_source_is_checked_again(console, owner):
     pending = {"vaults": [{"id": "1", "kind": "folder", "label": "Notes", "reference": "/notes", "status": "pending"}]}
     console.page.route("**/v1/vaults?", lambda route: route.fulfill(json=pending), times=1)

@@ -1,6 +1,6 @@
 // Adding a vault source, and changing who gets one.
 
-import { patch, path, post, present } from "../api.js";
+import { get, patch, path, post, present } from "../api.js";
 import { formDialog } from "../ui/dialog.js";
 import { fill, h } from "../ui/dom.js";
 import { field, input, segments } from "../ui/form.js";
@@ -102,19 +102,17 @@ export function addVault(changed) {
     ],
     shape: "wide",
     action: "Add vault",
-    submit: ({ kind, reference, label, baseUrl }) =>
-      post(
-        "vaults",
-        present({
-          kind,
-          reference: reference.trim(),
-          label,
-          baseUrl: server.hidden ? null : baseUrl.trim(),
-          agents: picker.agents(),
-        }),
-      ),
-    done({ vault }) {
-      toast(vault.error ? `Vault added, but its first fetch failed: ${vault.error}` : "Vault added.", {
+    async submit({ kind, reference, label, baseUrl }) {
+      const source = { kind, reference: reference.trim(), label, baseUrl: server.hidden ? null : baseUrl.trim() };
+      const request = present({ ...source, agents: picker.agents() });
+      // Adding a source again returns the first one.
+      const { vaults = [] } = await get("vaults");
+      const { vault } = await post("vaults", request);
+      return { vault, isNew: !vaults.some(({ id }) => id === vault.id) };
+    },
+    done({ vault, isNew }) {
+      const outcome = isNew ? "Vault added" : `That vault was there already, as “${vault.label}”`;
+      toast(vault.error ? `${outcome}, but fetching it failed: ${vault.error}` : `${outcome}.`, {
         failed: Boolean(vault.error),
       });
       changed();

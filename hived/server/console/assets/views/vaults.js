@@ -14,6 +14,8 @@ import { addVault, retargetVault, VAULT_KINDS } from "./vault-form.js";
 const STATUS_TONES = { ready: "good", stale: "honey", unavailable: "bad" };
 const EVENTS = { vaultSourceAdded: "Added", vaultSourceRemoved: "Removed", vaultSourceRetargeted: "Retargeted" };
 const AGENTS_NAMED = 2;
+// A context that has no vault budget holds this many.
+const VAULTS_IN_CONTEXT = 3;
 const RECHECK_MS = 1500;
 
 export function vaultsView(signal) {
@@ -25,7 +27,7 @@ export function vaultsView(signal) {
     clearTimeout(recheck);
     if (vaults.some(({ status }) => status === "pending"))
       recheck = setTimeout(() => signal.aborted || list.refresh(), RECHECK_MS);
-    if (vaults.length) return table(columns(changed), vaults);
+    if (vaults.length) return table(columns(vaults, changed), vaults);
     return empty(
       "vaults",
       "No vaults yet",
@@ -67,7 +69,27 @@ const warnings = ({ warnings = [] }) =>
     warnings.map((text) => h("p", text)),
   );
 
-function columns(changed) {
+/** Says whose contexts have no room for a vault, because others come before it. */
+function leftOut(vault, vaults) {
+  const place = ({ kind, baseUrl, reference }) => `${kind} ${baseUrl} ${reference}`;
+  const hasRoom = (agent) => {
+    const reaching = vaults.filter(({ agents = [] }) => !agents.length || agents.includes(agent));
+    return [...new Set(reaching.map(place))].indexOf(place(vault)) < VAULTS_IN_CONTEXT;
+  };
+  // The empty name stands for every agent that no vault names.
+  const everyone = new Set(["", ...vaults.flatMap(({ agents = [] }) => agents)]);
+  const audience = vault.agents?.length ? vault.agents : [...everyone];
+  const without = audience.filter((agent) => !hasRoom(agent));
+  if (!without.length) return null;
+  const whose = without.length === audience.length ? "" : ` for ${without.filter(Boolean).join(", ")}`;
+  return h(
+    "p.hint",
+    badge("Left out", "honey"),
+    ` Without a vault budget, a context${whose} holds only the first ${VAULTS_IN_CONTEXT} vaults.`,
+  );
+}
+
+function columns(vaults, changed) {
   const source = (vault) => [
     h("strong.content", vault.label),
     h(
@@ -76,6 +98,7 @@ function columns(changed) {
       vault.baseUrl && h("code", vault.baseUrl),
       vault.sharedBy && badge(`Shared by ${vault.sharedBy}`, "blue"),
     ),
+    leftOut(vault, vaults),
     vault.error && h("p.failure", vault.error),
     warnings(vault),
   ];
