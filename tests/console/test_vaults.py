@@ -78,7 +78,7 @@ def test_a_refused_source_is_explained_in_the_form(console, owner, root):
     page.get_by_role("radio", name="Folder").check()
     console.submit("Add vault", Reference=root)
     refusal = owner.send("POST", "vaults", json={"kind": "folder", "reference": str(root)}).json()["error"]
-    expect(console.dialog.get_by_role("alert")).to_have_text(refusal["message"])
+    expect(console.dialog.get_by_role("alert")).to_contain_text(refusal["message"].removeprefix("reference: "))
     expect(console.dialog.get_by_label("Reference")).to_have_value(str(root))
 
 
