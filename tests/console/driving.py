@@ -42,6 +42,22 @@ class Rest:
         return self.with_key(self.post("keys", role=role, name=name)["apiKey"])
 
 
+class Held:
+    """Requests that get no answer until they are released."""
+
+    def __init__(self, page, pattern, method):
+        self._page, self._pattern, self._routes = page, pattern, []
+        page.route(
+            pattern,
+            lambda route: self._routes.append(route) if method in (None, route.request.method) else route.fallback(),
+        )
+
+    def release(self, abort=False):
+        [route] = self._routes
+        route.abort() if abort else route.continue_()
+        self._page.unroute(self._pattern)
+
+
 class Console:
     def __init__(self, page, url):
         self.page, self.url = page, url
@@ -64,6 +80,17 @@ class Console:
         urls = [self.page.url, *self._requested]
         outside = [url for url in urls if not url.startswith((f"{self.url}/", "data:", "about:blank"))]
         return self._errors + outside + [url for url in urls if any(key in url for key in self._keys)]
+
+    def hold(self, pattern, method=None):
+        return Held(self.page, pattern, method)
+
+    def speed_up_timeouts(self):
+        """Makes the page's longer waits five times shorter. Call it before the page is opened."""
+        self.page.add_init_script("""
+            const [wait, timeout] = [setTimeout, AbortSignal.timeout];
+            window.setTimeout = (work, ms) => wait(work, ms >= 1000 ? ms / 5 : ms);
+            AbortSignal.timeout = (ms) => timeout.call(AbortSignal, ms / 5);
+        """)
 
     def enter_key(self, key):
         self._keys.add(key)

@@ -31,7 +31,7 @@ def test_signing_in_and_out(console, owner):
     [
         ("viewer", [], ["History"], []),
         ("contributor", [], ["History", "Edit", "Delete"], []),
-        ("admin", ["Keys"], ["History", "Edit", "Delete"], ["Prune now", "Save", "Clear embedding cache"]),
+        ("admin", ["Keys", "Audit"], ["History", "Edit", "Delete"], ["Prune now", "Save", "Clear embedding cache"]),
     ],
 )
 def test_a_role_is_offered_only_what_it_may_do(console, owner, role, more_views, row_buttons, settings_buttons):

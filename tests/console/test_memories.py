@@ -52,7 +52,8 @@ def test_an_edit_changes_only_what_was_changed(console, owner):
     console.submit("Save", Importance=9, Verification="assumed")
     expect(console.toast).to_have_text("Memory saved.")
     after = owner.get(f"memories/{before['id']}")
-    assert after == before | {"importance": 9, "metadata": {"ticket": "T-1", "verification": "assumed"}}
+    changes = {"importance": 9, "metadata": {"ticket": "T-1", "verification": "assumed"}}
+    assert after == before | changes | {"updateTime": after["updateTime"]}
 
 
 def test_a_refusal_stays_in_the_form_with_the_input(console, owner):

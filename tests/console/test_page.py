@@ -7,7 +7,7 @@ from playwright.sync_api import Error, expect
 from tests.console import fleet
 
 MARKUP = '<img src=x onerror="document.title=1"><script>document.title=1</script>&amp; "quoted"'
-VIEWS = ("Memories", "Playground", "Vaults", "Traffic", "Keys", "Settings")
+VIEWS = ("Memories", "Playground", "Vaults", "Traffic", "Keys", "Audit", "Settings")
 
 
 def test_markup_stays_text(console, owner):

@@ -4,6 +4,7 @@ import { hasKey, onSignOut } from "./api.js";
 import { signIn } from "./caller.js";
 import { shell } from "./shell.js";
 import { closeDialogs } from "./ui/dialog.js";
+import { forgetKept } from "./ui/kept.js";
 import { signInPage } from "./views/sign-in.js";
 
 const app = document.getElementById("app");
@@ -19,7 +20,10 @@ function show(page) {
 
 const showSignIn = (reason) => show(() => signInPage(reason, () => show(shell)));
 
-onSignOut(showSignIn);
+onSignOut((reason) => {
+  forgetKept();
+  showSignIn(reason);
+});
 if (hasKey())
   signIn().then(
     () => show(shell),

@@ -2,14 +2,16 @@
 
 import { reach } from "./api.js";
 
+// Figures that are older than this must not pass for live ones.
+const TIMEOUT_MS = 3000;
 const SAMPLE = /^(hived_\w+)(?:\{(.*)\})? (\S+)$/gm;
 const LABEL = /(\w+)="((?:[^"\\]|\\.)*)"/g;
 
 /** Every sample of the daemon's own series, by its name and labels. */
 export async function scrape() {
-  const response = await reach("metrics");
-  if (!response.ok) throw new Error(`/metrics answered with HTTP ${response.status}.`);
-  return parse(await response.text());
+  const { ok, status, text } = await reach("metrics", { timeoutMs: TIMEOUT_MS });
+  if (!ok) throw new Error(`/metrics answered with HTTP ${status}.`);
+  return parse(text);
 }
 
 export function parse(text) {

@@ -7,7 +7,8 @@ import { closeDialogs } from "./ui/dialog.js";
 import { h } from "./ui/dom.js";
 import { icon } from "./ui/icons.js";
 import { themeButton } from "./ui/theme.js";
-import { keysView } from "./views/keys.js";
+import { auditView } from "./views/audit.js";
+import { bounds, keysView } from "./views/keys.js";
 import { memoriesView } from "./views/memories.js";
 import { orgsView } from "./views/orgs.js";
 import { playgroundView } from "./views/playground.js";
@@ -22,6 +23,7 @@ const VIEWS = [
   { name: "vaults", title: "Vaults", role: "viewer", build: vaultsView },
   { name: "traffic", title: "Traffic", role: "viewer", build: trafficView },
   { name: "keys", title: "Keys", role: "admin", build: keysView },
+  { name: "audit", title: "Audit", role: "admin", build: auditView },
   { name: "orgs", title: "Organisations", role: "operator", build: orgsView },
   { name: "settings", title: "Settings", role: "viewer", build: settingsView },
 ];
@@ -30,6 +32,7 @@ export function shell(signal) {
   const views = VIEWS.filter((view) => may(view.role));
   const links = views.map((view) => h("a", { href: `#${view.name}` }, icon(view.name), view.title));
   const main = h("main", { tabindex: -1 });
+  const rights = [may("operator") ? "operator" : caller.key.role, ...bounds(caller.key)].join(", ");
   let leave = new AbortController();
 
   function showView() {
@@ -63,7 +66,7 @@ export function shell(signal) {
       h("nav", { "aria-label": "Views" }, links),
       h(
         "div.account",
-        h("div.who", h("strong", caller.org), h("span", may("operator") ? "operator" : caller.key.role)),
+        h("div.who", h("strong", caller.org), h("span", { title: rights }, rights)),
         themeButton(),
         iconButton("leave", "Sign out", () => signOut()),
       ),

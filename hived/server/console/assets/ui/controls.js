@@ -16,14 +16,14 @@ export async function whileBusy(control, work, failed) {
   try {
     await work();
   } catch (error) {
-    failed(error.message);
+    failed(error);
   } finally {
     control.ariaDisabled = null;
   }
 }
 
 const clicked = (action) => (event) =>
-  whileBusy(event.currentTarget, action, (message) => toast(message, { failed: true }));
+  whileBusy(event.currentTarget, action, (error) => toast(error.message, { failed: true }));
 
 /** `look` is primary, danger or quiet. A failure of `action` is shown as a toast. */
 export const button = (label, action, { look, symbol, ...attributes } = {}) =>

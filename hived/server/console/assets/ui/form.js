@@ -3,6 +3,7 @@
 import { whileBusy } from "./controls.js";
 import { fill, h, newId } from "./dom.js";
 import { problem } from "./surfaces.js";
+import { lateFailure } from "./toast.js";
 
 export function field(label, control, hint) {
   control.id = newId();
@@ -16,6 +17,15 @@ export const input = (name, attributes) =>
 
 export const numberInput = (name, attributes) =>
   input(name, { type: "number", min: 0, max: 2 ** 31 - 1, ...attributes });
+
+/** A moment in the browser's time zone. `utc` turns its value into the API's form. */
+export function timeInput(name, timestamp) {
+  const time = timestamp && new Date(timestamp);
+  const value = time && new Date(time - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
+  return input(name, { type: "datetime-local", max: "9999-12-30T00:00", value });
+}
+
+export const utc = (localTime) => (localTime ? new Date(localTime).toISOString() : null);
 
 /** `choices` are values, or [value, label] pairs. */
 export function select(name, choices, attributes) {
@@ -41,36 +51,73 @@ export const segments = (name, legend, choices, chosen) =>
 export const submitButton = (label, look = "primary") =>
   h("button.button", { type: "submit", "data-look": look }, label);
 
-/** The named fields' values: numbers from number fields (null when empty), booleans from checkboxes, otherwise text. */
+/** The enabled fields' values: numbers from number fields (null when empty), booleans from checkboxes, otherwise text. */
 export function values(element) {
   const read = ({ type, value, checked }) => {
     if (type === "checkbox") return checked;
     if (type === "number") return value === "" ? null : Number(value);
     return value;
   };
-  const named = [...element.querySelectorAll("[name]:not([type=radio]:not(:checked))")];
+  const named = [...element.querySelectorAll("[name]:enabled:not([type=radio]:not(:checked))")];
   return Object.fromEntries(named.map((control) => [control.name, read(control)]));
 }
 
-/** `submit` is given the values. If it fails, its message appears above the footer and the input stays. */
-export function form(body, footer, submit) {
+/**
+ * `submit` is given the values. If it fails, the input stays, and the reason appears beside the field at fault or
+ * above the footer. If the form has left the page by then, `failedUnseen` is given the error too.
+ */
+export function form(body, footer, submit, failedUnseen = (error) => lateFailure(error.message)) {
   const refusal = h("div.refusal");
   const element = h("form", { onsubmit }, body, refusal, h("div.actions", footer));
+  let withdraw;
 
   function onsubmit(event) {
     event.preventDefault();
-    fill(refusal);
-    const control = element.querySelector("[type=submit]");
-    whileBusy(
-      control,
-      () => submit(values(element)),
-      (message) => fill(refusal, problem(message)),
-    );
+    whileBusy(element.querySelector("[type=submit]"), attempt, refuse);
   }
 
+  function attempt() {
+    withdraw?.();
+    fill(refusal);
+    return submit(values(element));
+  }
+
+  function refuse(error) {
+    const control = element.querySelector(`[name="${error.field}"]:enabled`);
+    control?.closest("details")?.setAttribute("open", "");
+    if (control?.closest(".field:not([hidden])")) withdraw = refuseField(control, error);
+    else {
+      fill(refusal, problem(error.message));
+      refusal.scrollIntoView({ block: "nearest" });
+    }
+    if (!element.checkVisibility()) failedUnseen(error);
+  }
+
+  // The browser cannot show its own complaint about a field that is folded away.
+  element.addEventListener("invalid", ({ target }) => target.closest("details")?.setAttribute("open", ""), true);
   // Enter makes a new line in a text area, so there it takes a modifier to submit.
   element.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) element.requestSubmit();
   });
   return element;
+}
+
+/** Says what is wrong under the control, and goes there. Returns a function that takes it away, as typing does. */
+function refuseField(control, error) {
+  // The daemon quotes a choice by its value, as in "use scope `org`".
+  const choices = new Map(Array.from(control.form.querySelectorAll("select option"), ({ value, text }) => [value, text]));
+  const label = control.closest(".field:has(> label), fieldset").firstChild;
+  const text = error.beside(label.textContent);
+  const reason = text.replace(/`([^`]*)`/g, (_, value) => `“${choices.get(value) ?? value}”`);
+  const note = h("p.failure", { role: "alert" }, reason);
+  function withdraw() {
+    note.remove();
+    control.ariaInvalid = null;
+  }
+  control.after(note);
+  control.ariaInvalid = "true";
+  control.addEventListener("input", withdraw, { once: true });
+  control.focus({ preventScroll: true });
+  note.scrollIntoView({ block: "center" });
+  return withdraw;
 }

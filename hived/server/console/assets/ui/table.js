@@ -22,14 +22,18 @@ export function table(columns, rows) {
 
 export const faint = (text) => h("span.faint", text);
 
-/** A region over `load(pageToken)`, whose reply lists its rows in `listName`. Its `restart` goes back to page one. */
+/**
+ * A region over `load(pageToken)`, whose reply lists its rows in `listName`. It shows `render(rows, reply)`.
+ * Its `restart` goes back to page one.
+ */
 export function pages(listName, load, render) {
   let trail = [{ token: "", skipped: 0 }];
 
   async function loadPage() {
     const asked = trail;
-    const { [listName]: rows = [], nextPageToken } = await load(asked.at(-1).token);
-    if (rows.length || asked.length === 1 || asked !== trail) return { rows, nextPageToken };
+    const reply = await load(asked.at(-1).token);
+    const rows = reply[listName] ?? [];
+    if (rows.length || asked.length === 1 || asked !== trail) return { ...reply, rows };
     // The last row of a later page was removed.
     trail = trail.slice(0, -1);
     return loadPage();
@@ -54,7 +58,7 @@ export function pages(listName, load, render) {
   }
 
   const element = region(loadPage, (page) => [
-    render(page.rows),
+    render(page.rows, page),
     (page.nextPageToken || trail.length > 1) && pager(page),
   ]);
   element.restart = () => turnTo(trail.slice(0, 1));

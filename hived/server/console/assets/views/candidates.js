@@ -1,14 +1,20 @@
 // Why each memory that a recall weighed was kept or cut.
 
+import { may } from "../caller.js";
 import { badge, button, meter } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { count, decimal, number, percent } from "../ui/format.js";
 import { card, empty } from "../ui/surfaces.js";
 import { labelled } from "./memory-labels.js";
+import { confirmLink } from "./memory-links.js";
 
 const CUT_SHOWN = 5;
 const REASONS = {
   relevant: ["good", "Relevant to the question"],
+  later: ["blue", "Later: it may update the one above"],
+  maybe: ["honey", "Maybe: close, but no firm match"],
+  time: ["good", "From the time that the question names"],
+  profile: ["good", "Part of the user's profile"],
   neighbour: ["good", "Written next to a match"],
   critical: ["good", "Critical, so always included"],
   irrelevant: ["plain", "Not relevant enough"],
@@ -16,11 +22,12 @@ const REASONS = {
   over_budget: ["honey", "Relevant, but over the budget"],
 };
 
-export function candidatesCard({ candidates = [], threshold = 0, searched, plan }) {
-  const kept = candidates.filter((candidate) => candidate.kept);
+/** `changed` is called when one memory has been made to replace another. */
+export function candidatesCard({ candidates = [], threshold = 0, searched, plan }, changed) {
+  const kept = afterWhatTheyFollow(candidates.filter((candidate) => candidate.kept));
   const cut = candidates.filter((candidate) => !candidate.kept);
   const top = Math.max(1, threshold, ...candidates.map(({ relevance = 0 }) => relevance));
-  const rows = (some) => some.map((candidate) => row(candidate, threshold, top));
+  const rows = (some) => some.map((candidate) => row(candidate, threshold, top, changed));
   const list = h("ol.rows.candidates", { tabindex: -1 }, rows([...kept, ...cut.slice(0, CUT_SHOWN)]));
   const more = button(`Show ${number(cut.length - CUT_SHOWN)} more`, showAll, { look: "quiet" });
 
@@ -43,12 +50,17 @@ export function candidatesCard({ candidates = [], threshold = 0, searched, plan 
   );
 }
 
-function row(
-  { entry, kept, reason, surplus, relevance = 0, similarity, coverage, bm25, score, tokens },
-  threshold,
-  top,
-) {
-  const [tone, why] = REASONS[reason] ?? ["plain", reason];
+/** In their order, but with each follow-up directly after the memory that it may update, as in the payload. */
+function afterWhatTheyFollow(candidates) {
+  const ids = new Set(candidates.map(({ id }) => id));
+  const chain = (head) => [head, ...candidates.filter(({ follows }) => follows === head.id).flatMap(chain)];
+  return candidates.filter(({ follows }) => !ids.has(follows)).flatMap(chain);
+}
+
+function row(candidate, threshold, top, changed) {
+  const { entry, kept, reason, surplus, follows, relevance = 0, similarity, coverage, bm25, score, tokens } = candidate;
+  const [tone, why] = REASONS[kept && follows ? "later" : reason] ?? ["plain", reason];
+  const confirm = () => confirmLink(candidate, { id: follows }, changed);
   const figures = [
     ["meaning", decimal(similarity)],
     ["words", percent(coverage)],
@@ -58,7 +70,7 @@ function row(
   ];
   return h(
     "li",
-    { class: kept ? "kept" : "cut" },
+    { class: kept ? "kept" : "cut", "data-follows": kept && Boolean(follows) },
     h(
       "div.inline",
       badge(kept ? "Kept" : "Cut", tone, kept ? "check" : "close"),
@@ -76,5 +88,6 @@ function row(
       "p.figures",
       figures.map(([name, value]) => h("span", `${name} `, h("strong", value))),
     ),
+    kept && follows && may("contributor") && button("It replaces the earlier one", confirm),
   );
 }

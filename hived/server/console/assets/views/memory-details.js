@@ -9,6 +9,7 @@ import { moment, when } from "../ui/format.js";
 import { facts } from "../ui/surfaces.js";
 import { pages } from "../ui/table.js";
 import { toast } from "../ui/toast.js";
+import { keyLabels } from "./keys.js";
 import { memoryActions } from "./memory-actions.js";
 import { importance, kindBadge, stateBadge } from "./memory-labels.js";
 
@@ -17,6 +18,7 @@ export function openMemory(memory, changed) {
     dialog.close();
     changed();
   }
+  const writer = keyLabels();
   const actions = memoryActions(memory, done).map(({ symbol, label, run }) => button(label, run, { symbol }));
   const dialog = openDialog(
     "Memory",
@@ -24,6 +26,7 @@ export function openMemory(memory, changed) {
       h("div.inline", kindBadge(memory), stateBadge(memory), h("div.actions", actions)),
       h("p.content.statement", memory.content),
       facts([
+        ["User", memory.user],
         ["Agent", memory.agent || "The whole organisation"],
         ["Project", memory.sourceRef],
         ["Session", memory.session],
@@ -31,6 +34,7 @@ export function openMemory(memory, changed) {
         ["Importance", importance(memory)],
         ["Created", moment(memory.createTime)],
         ["Last written", moment(memory.writeTime)],
+        ["Written by", writer(memory.writtenBy)],
         ["Expires", moment(memory.expireTime) ?? "Never"],
         ["Pruned", memory.pruneTime && `${moment(memory.pruneTime)}, as ${memory.pruneReason}`],
         ["Id", h("code", memory.id)],
@@ -40,17 +44,25 @@ export function openMemory(memory, changed) {
         facts(Object.entries(memory.metadata).sort()),
       ],
       h("h3", "History"),
-      history(memory, done),
+      memory.pruneReason === "expired"
+        ? h("p.hint", "Restore it to see its history.")
+        : history(memory, writer, done),
     ],
     "drawer",
   );
 }
 
-function history(memory, changed) {
+function history(memory, writer, changed) {
   let current = memory.state === "current" ? memory : undefined;
 
   async function bringBack({ content }) {
-    await patch(path`memories/${current.id}`, { content });
+    try {
+      await patch(path`memories/${current.id}`, { content, expectedUpdateTime: current.updateTime });
+    } catch (error) {
+      if (error.status !== 409 || /has the same/.test(error.message)) throw error;
+      versions.restart();
+      throw new Error("Someone changed this memory after you opened it, so nothing was done. Its history is shown anew.");
+    }
     toast("The earlier text is current again.");
     changed();
   }
@@ -63,6 +75,7 @@ function history(memory, changed) {
         "div.inline",
         stateBadge(version),
         when(version.writeTime),
+        version.writtenBy && h("span", "by ", writer(version.writtenBy)),
         current &&
           version.content !== current.content &&
           may("contributor") &&
@@ -74,12 +87,13 @@ function history(memory, changed) {
       h("p.content", version.content),
     );
 
-  return pages(
+  const versions = pages(
     "memories",
     (pageToken) => get(path`memories/${memory.id}/history`, { pageSize: 20, pageToken }),
-    (versions) => {
-      current = versions.find(({ state }) => state === "current") ?? current;
-      return h("ol.timeline", { "aria-label": "Versions" }, versions.map(entry));
+    (rows) => {
+      current = rows.find(({ state }) => state === "current") ?? current;
+      return h("ol.timeline", { "aria-label": "Versions" }, rows.map(entry));
     },
   );
+  return versions;
 }

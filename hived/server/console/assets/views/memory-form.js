@@ -1,17 +1,20 @@
 // Adding and editing a memory. An edit sends only the fields that were changed.
 
 import { patch, path, post, present } from "../api.js";
+import { caller } from "../caller.js";
 import { formDialog } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
-import { field, input, numberInput, select, values } from "../ui/form.js";
-import { toast } from "../ui/toast.js";
-import { agentInput, knownAgents } from "./agents.js";
-import { KINDS } from "./memory-labels.js";
+import { field, input, numberInput, select, timeInput, utc, values } from "../ui/form.js";
+import { knownNames, nameInput } from "./agents.js";
+import { versionGuard } from "./memory-conflict.js";
+import { DEFAULT_IMPORTANCE, KINDS } from "./memory-labels.js";
+import { tellAdded, tellSaved } from "./memory-outcomes.js";
 
 export function addMemory(added) {
+  const { user, agent, sourceRef } = caller.key;
   formDialog({
     title: "Add a memory",
-    body: fields({ kind: "learning", importance: 5 }),
+    body: fields({ kind: "learning", importance: DEFAULT_IMPORTANCE, user, agent, sourceRef }),
     shape: "wide",
     action: "Add memory",
     async submit(entered) {
@@ -19,44 +22,54 @@ export function addMemory(added) {
       return [request, await post("remember", request)];
     },
     done([request, reply]) {
-      toast((reply.duplicate ? "That memory was there already." : "Memory added.") + maskedNote(reply));
-      added(request, reply);
+      added(reply);
+      tellAdded(request, reply);
     },
   });
 }
 
 export function editMemory(memory, changed) {
-  const body = fields(memory);
+  const controls = fields(memory);
   // Read back from the controls, which round a time and rewrite line ends: that is no change.
-  const before = toRequest(values(body), memory.metadata);
+  let before = values(controls);
+  const guard = versionGuard(memory, "Save again to make your changes to it as it is now.", (latest) => {
+    if (latest) catchUp(values(fields(latest)));
+    changed();
+  });
+
+  /** Shows another writer's values in the fields that the person has left alone. */
+  function catchUp(latest) {
+    for (const [name, value] of Object.entries(values(controls)))
+      if (value === before[name]) controls.querySelector(`[name=${name}]`).value = latest[name];
+    before = latest;
+  }
+
+  function save(entered, { id, metadata, updateTime }) {
+    const edited = Object.entries(entered).filter(([name, value]) => value !== before[name]);
+    const changes = toRequest(Object.fromEntries(edited), metadata);
+    const updateMask = Object.keys(changes).join();
+    if (!updateMask) return null;
+    return patch(path`memories/${id}`, { ...present(changes), updateMask, expectedUpdateTime: updateTime });
+  }
+
   formDialog({
     title: "Edit memory",
-    body,
+    body: [controls, guard.element],
     shape: "wide",
     action: "Save",
-    submit(entered) {
-      const after = Object.entries(toRequest(entered, memory.metadata));
-      const changes = Object.fromEntries(
-        after.filter(([name, value]) => JSON.stringify(value) !== JSON.stringify(before[name])),
-      );
-      const updateMask = Object.keys(changes).join();
-      return updateMask && patch(path`memories/${memory.id}`, { ...present(changes), updateMask });
-    },
-    done(reply) {
-      if (!reply) return;
-      toast(`Memory saved.${maskedNote(reply)}`);
+    submit: (entered) => guard.attempt((version) => save(entered, version)),
+    done(saved) {
+      if (!saved) return;
       changed();
+      tellSaved(saved);
     },
   });
 }
 
-const maskedNote = ({ masked = [] }) => (masked.length ? ` Masked before storing: ${masked.join(", ")}.` : "");
-
 function fields(memory) {
-  const [agent, suggestions] = agentInput(knownAgents(), {
-    value: memory.agent,
-    placeholder: "The whole organisation",
-  });
+  const known = knownNames();
+  const [user, users] = nameInput("user", known, { value: memory.user, placeholder: "Shared by all" });
+  const [agent, agents] = nameInput("agent", known, { value: memory.agent, placeholder: "The whole organisation" });
   const verification = [["", "Not stated"], "verified", "assumed"];
   return h(
     "div.fields",
@@ -73,31 +86,22 @@ function fields(memory) {
         "1 to 10. A 10 is in every recall.",
       ),
       field("Verification", select("verification", verification, { value: memory.metadata?.verification })),
+      field("User", user, "Only a recall for this user sees it."),
       field("Agent", agent),
       field("Project", input("sourceRef", { value: memory.sourceRef })),
       field("Session", input("session", { value: memory.session })),
       field("Key", input("key", { value: memory.key }), "A later write with this key replaces it."),
-      field(
-        "Expires",
-        input("expires", { type: "datetime-local", max: "9999-12-30T00:00", value: localTime(memory.expireTime) }),
-        "Your local time. Empty means never.",
-      ),
+      field("Expires", timeInput("expireTime", memory.expireTime), "Your local time. Empty means never."),
     ),
-    suggestions,
+    users,
+    agents,
   );
 }
 
-function toRequest({ verification, expires, ...plain }, metadata = {}) {
+/** The API's fields for those of the form's that are given. Verification is one pair of `metadata`. */
+function toRequest({ verification, expireTime, ...request }, metadata = {}) {
   const { verification: _, ...others } = metadata;
-  return {
-    ...plain,
-    metadata: verification ? { ...others, verification } : others,
-    expireTime: expires ? new Date(expires).toISOString() : null,
-  };
-}
-
-function localTime(timestamp) {
-  if (!timestamp) return "";
-  const time = new Date(timestamp);
-  return new Date(time - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
+  if (verification !== undefined) request.metadata = verification ? { ...others, verification } : others;
+  if (expireTime !== undefined) request.expireTime = utc(expireTime);
+  return request;
 }

@@ -15,6 +15,7 @@ export const isDeletable = (name) => name !== "default";
 export function orgsView() {
   const buttons = (org) => [
     iconButton("edit", "Set allowance", () => setAllowance(org, list.refresh)),
+    iconButton("keys", "Issue an owner's key", () => issueKey(org)),
     iconButton("delete", "Delete", () => deleteOrg(org.name, list.refresh), { disabled: !isDeletable(org.name) }),
   ];
   const columns = [
@@ -66,6 +67,16 @@ function createOrg(changed) {
       secretDialog(`The owner's key for ${org.name}`, apiKey);
       changed();
     },
+  });
+}
+
+function issueKey({ name }) {
+  formDialog({
+    title: `Issue an owner's key for ${name}?`,
+    body: h("p", "This is for an organisation that has lost its own. Its other keys go on, and its audit log shows this."),
+    action: "Issue key",
+    submit: () => post(path`orgs/${name}/keys`),
+    done: ({ apiKey }) => secretDialog(`The owner's key for ${name}`, apiKey),
   });
 }
 

@@ -4,7 +4,7 @@ import { increase, quantile, scrape, select, sum } from "../prometheus.js";
 import { chart, SPAN_MS } from "../ui/chart.js";
 import { fill, h } from "../ui/dom.js";
 import { select as choice } from "../ui/form.js";
-import { duration, mebibytes, number, percent, rounded } from "../ui/format.js";
+import { duration, mebibytes, moment, number, percent, rounded } from "../ui/format.js";
 import { card, heading, problem } from "../ui/surfaces.js";
 import { table } from "../ui/table.js";
 
@@ -36,6 +36,8 @@ export function trafficView(signal) {
     ],
     duration,
   );
+  const charts = h("div.charts", card("Calls a second", null, calls), card("Latency", method, times));
+  const live = h("div.live", tiles, charts, card("Methods", null, methods));
   let steps = [];
   let last;
 
@@ -73,8 +75,11 @@ export function trafficView(signal) {
     try {
       if (!document.hidden) record(await scrape());
       fill(failure);
+      live.classList.remove("stale");
     } catch (error) {
-      if (!failure.firstChild) fill(failure, problem(`${error.message} The charts go on when it answers.`));
+      const age = last ? `These figures are from ${moment(last.time)}, and` : "The charts";
+      if (!failure.firstChild) fill(failure, problem(`${error.message} ${age} go on when it answers.`));
+      live.classList.add("stale");
     }
     setTimeout(poll, POLL_MS);
   }
@@ -83,9 +88,7 @@ export function trafficView(signal) {
   return [
     heading("Traffic", "The whole daemon, live. The figures above and below the charts count from its start."),
     failure,
-    tiles,
-    h("div.charts", card("Calls a second", null, calls), card("Latency", method, times)),
-    card("Methods", null, methods),
+    live,
   ];
 }
 
