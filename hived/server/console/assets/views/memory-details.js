@@ -12,6 +12,7 @@ import { toast } from "../ui/toast.js";
 import { keyLabels } from "./keys.js";
 import { memoryActions } from "./memory-actions.js";
 import { importance, kindBadge, stateBadge } from "./memory-labels.js";
+import { links } from "./memory-links.js";
 
 export function openMemory(memory, changed) {
   function done() {
@@ -43,6 +44,7 @@ export function openMemory(memory, changed) {
         h("h3", "Metadata"),
         facts(Object.entries(memory.metadata).sort()),
       ],
+      memory.state === "current" && links(memory, done),
       h("h3", "History"),
       memory.pruneReason === "expired"
         ? h("p.hint", "Restore it to see its history.")
