@@ -29,11 +29,12 @@ _FIX = re.compile(
 )
 _CLAIM = re.compile(
     r"(?i)^(?:fixed|the (?:proper |real |actual )?fix\b(?! is working| correctly)|(?:fix|solution)(?: applied)?(?::|$)"
-    r"|\w+ fixes\b"
+    r"|(?:the )?\w+ fixes\b|fix \d"
     r"|fixes(?: applied|:))"
     r"|\b(?:i(?:'ve| have)?(?: \w+ly)?|and|been|is|are|now|what was|bugs?|issues?) fixed\b"
     r"|\bof the (?:\w+ )?fix(?:es)?:"
 )
+_NAME = re.compile(r"`|\w\.[a-z]{1,4}\b|[a-z][A-Z_]\w|\d")
 _FAULT = re.compile(
     r"(?i)\b(?:fix(?:e[sd])?|bug|(?:root )?cause[sd]?|causing|(?:issue|problem)s?|broken?|wrong|incorrect\w*|missing"
     r"|no longer|eliminates|was being|instead of showing)\b"
@@ -49,7 +50,7 @@ _FILLER = re.compile(
     r"(?i)(?:\W*(?:all |everything(?:'s| is)? )?(?:done|good|set|green|clean|fixed|passing|perfect|great|excellent)\W*$"
     r"|(?:here(?:'s| is| are)|summary|changes(?: made)?\W*$|what (?:i |was )?changed|you(?:'re| are) (?:\w+ )?right"
     r"|(?:changes |fixed and )(?:committed|pushed|deployed)|i've fixed (?:the issue|it)\W*$|(?:issue|bug)s? fixed\W*$"
-    r"|::\w|.*───|all changes have been committed|working tree is|(?:created|opened) \S* ?pr\b|current status"
+    r"|::\w|all changes have been committed|working tree is|(?:created|opened) \S* ?pr\b|current status"
     r"|committed|pushed|commit\b|(?:draft )?pr\b|sorry|i apologi|good (?:catch|call|point)|files? (?:changed|modified)"
     r"|you (?:can|should|may|will)|please|try|refresh|verified|validat|ran\b|calling|thanks?|before\W*$|after\W*$)"
     r"|(?:the |both )?(?:fix|change)\w* (?:is|are|were|was) (?:\w+ )?(?:complete|work|done|in place|minimal|applied"
@@ -87,7 +88,7 @@ _LESSON = re.compile(
 )
 _DECISION = re.compile(
     r"(?i)^(?:(?:i|we)(?:'ve)? )?(?:(?:deliberately|intentionally) \w+|chose|decided|opted|went with|picked)\b"
-    r".*\b(?:because|since|so that|to avoid)\b|^(?:design )?decision:"
+    r".*\b(?:because|since|so that|to avoid)\b"
     r"|^(?:(?:i|we) )?(?:used|kept) .*\b(?:instead of|rather than)\b.*\b(?:because|since)\b"
 )
 
@@ -105,7 +106,8 @@ class Report(NamedTuple):
 
     @property
     def names_code(self) -> bool:
-        return any("`" in one.text and len(one.text) > 60 for one in self.sentences[:3])
+        """Whether it goes straight to the code, as an explanation does."""
+        return any("`" in one.text and len(one.text) > 60 for one in self.sentences[:2])
 
     @property
     def is_of_feature(self) -> bool:
@@ -176,6 +178,12 @@ def _telling(written: list[Sentence]) -> Iterator[Sentence]:
             continue
         if explains or not _STATUS.search(text):
             yield one._replace(text=f"{text.rstrip(':')}:" if is_label else text)
+
+
+def shows_change(quote: str) -> bool:
+    """Whether a reader could tell from it what was changed: it has a sentence with both a change and a name."""
+    told = (one.text for one in prose.sentences(quote))
+    return any(_NAME.search(text) and (_CHANGE.search(text) or _CLAIM.match(text)) for text in told)
 
 
 def speaks_of_fault(text: str) -> bool:

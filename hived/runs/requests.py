@@ -11,7 +11,7 @@ Kind = Literal["fault", "complaint", "new work", "other"]
 
 _LINE_CHARS = 240
 _SCAFFOLD = re.compile(
-    r"(?is)\A<task-notification>.*|\ATool loaded\.\Z"
+    r"(?is)`★ Insight ─+`.*?(?:`─+`|\Z)|\A<task-notification>.*|\ATool loaded\.\Z"
     # Tools name their own tags in two words. A person's pasted HTML has few such.
     r"|(?:(?<=>)|(?m:^)|(?=<system))[ \t]*<((?!issue_|pr_|problem_|user_query|command-args)[a-z]+[-_][a-z_-]+"
     r"|permissions instructions|instructions|skill|think(?:ing)?|timestamp"
@@ -34,7 +34,7 @@ _OPENING = re.compile(
     r"|(?:can|could|would) (?:you|we)|let'?s|plan|task|title|github issue"
     r"|consider the following \w+ description)\b[,.!: -]*)+"
 )
-_MACHINE_TEXT = re.compile(r"[<{]|\S+@\S+|at \S+ \(|File \"|Traceback")
+_MACHINE_TEXT = re.compile(r"[<{]|\d+ \||std(?:out|err) \||\S+@\S+|at \S+ \(|File \"|Traceback")
 _PLEA = re.compile(
     r"(?i)(?:help|(?:take|have) a look|look into|investigate|fix (?:it|this|that)|sort it out|any ideas).{0,24}$"
 )
@@ -71,7 +71,7 @@ _WISH = re.compile(
     r"(?i)\b(?:should|would|could|must|needs? to|want|like|let's|i|you|what|how|which|there|^when|^if)\b|\?$"
 )
 _SUPPOSING = re.compile(
-    r"(?i)\b(?:if|in case|unless|whether|make sure|ensure|without|no"
+    r"(?i)\b(?:if|or is it|in case|unless|whether|make sure|ensure|without|no"
     r"|should(?= (?:throw|show|alert|fail|report)))\b[^,.]*"
     r"|\b(?:print|show|raise|return|throw|log|report) (?:an?|the) (?:\w+ )?(?:error|exception)"
 )

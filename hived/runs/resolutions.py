@@ -52,7 +52,8 @@ def quoted(problem: Problem, outcome: Outcome, report: Report, confirmed: bool) 
         content = quote = report.quote(MAX_CHARS - _FILES_CHARS, set())
     else:
         return ""
-    if len(quote) < _LEAST_CHARS:
+    is_explained = explains or cause or report.opens_with_fix or confirmed
+    if len(quote) < _LEAST_CHARS or not (is_explained or reports.shows_change(quote) or len(told & subject) > 2):
         return ""
     commands = [_command(step) for step in changes if step.changes]
     if "`" not in quote and len(commands) == len(changes) > 0:
@@ -61,6 +62,15 @@ def quoted(problem: Problem, outcome: Outcome, report: Report, confirmed: bool) 
         unnamed = [path for path in files if basename(path) not in content]
         addition = f"Changed: {', '.join(unnamed)}." if 0 < len(unnamed) <= 3 else ""
     return f"{content} {addition}" if addition and len(content) + len(addition) < MAX_CHARS else content
+
+
+def diagnosed(problem: Problem, outcome: Outcome) -> str:
+    """For a fault whose cause the agent named before its edits, and of which its last words say nothing."""
+    cause, opening = _diagnosis(problem, outcome, named=True), _opening(problem, outcome)
+    files = dict.fromkeys(edit.path for step in outcome.changes for edit in step.edits if not edit.is_aside)
+    if problem.request.kind == "other" or not (prose.words(cause) & prose.words(opening) and 0 < len(files) <= 3):
+        return ""
+    return shortened(prose.joined([opening, cause, f"Changed: {', '.join(files)}"]), MAX_CHARS)
 
 
 def composed(problem: Problem, outcome: Outcome, report: Report, confirmed: bool) -> str:
@@ -75,7 +85,7 @@ def composed(problem: Problem, outcome: Outcome, report: Report, confirmed: bool
     cause = report.quote(MAX_CHARS // 3, set()) if report.names_cause else _diagnosis(problem, outcome, named=named)
     # Where the request does not say that something is broken, the steps must.
     shown = outcome.symptom or (outcome.clue and by_commands)
-    signs = bool(shown) + bool(cause) + confirmed + 2 * bool(outcome.proof)
+    signs = bool(shown) + bool(cause) + confirmed + 2 * bool(outcome.proof and (kind != "other" or not by_commands))
     if signs < {"fault": 0, "complaint": 1}.get(kind, 2) + bool(problem.replies) * (
         report.tells_change + (kind != "fault")
     ):
@@ -98,7 +108,7 @@ def _diagnosis(problem: Problem, outcome: Outcome, *, named: bool) -> str:
     """What the agent concluded just before its fix, and after its last failed attempt."""
     since = max((step.number for step in outcome.attempts), default=0)
     before = [said for said in problem.talk if outcome.changes and since < said.number <= outcome.changes[0].number]
-    causes = (reports.diagnosis(said.text, named=named) for said in before[:-3:-1])
+    causes = (reports.diagnosis(said.text, named=named) for said in before[: -9 if named else -3 : -1])
     return next((f"Cause: {cause}" for cause in causes if cause), "")
 
 
@@ -131,4 +141,4 @@ def _described(step: Step) -> str:
 
 
 def _is_code(line: str) -> bool:
-    return any(map(str.isalnum, line)) and not line.startswith(("#", "//", "/*", "* ", "import ", "from "))
+    return any(map(str.isalnum, line)) and not line.startswith(("#", "//", "/*", "* ", "-- ", "import ", "from "))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from posixpath import basename
 
 from hived.runs import fixes, preferences, prose, reports, resolutions
 from hived.runs.findings import MAX_PER_PROBLEM, Finding, finding
@@ -54,7 +55,10 @@ def _withdraw_refuted(earlier: list[Case], problem: Problem) -> None:
         )
         # "It still fails" is about the last fix. "The count still shows when books are off" may be news.
         rejected = request.rejects and (len(asks) < 6 or len(asked & asks) > 1)
-        same_error = bool(request.error) and request.error == before.error
+        same_error = bool(request.error) and (request.error == before.error or request.line == before.line != "")
+        # A new error in the very file that was said to be fixed, with no check to back the fix.
+        names = (basename(edit.path) for step in changes[:50] for edit in step.edits if "." in edit.path)
+        same_error |= bool(request.error) and not case.outcome.proof and any(name in request.line for name in names)
         if (case is latest and (rejected or asked_again or same_error or fails_again)) or (
             changes and len(undone) * 2 >= len(changes)
         ):
@@ -76,7 +80,7 @@ def _findings(run: Run, case: Case, following: Problem | None) -> Iterator[Findi
         confirmed = bool(following and following.request.confirms)
         fix = resolutions.quoted(problem, outcome, report, confirmed)
         if not fix and (problem.is_answered or not following):  # Work that was broken off is no fix.
-            fix = resolutions.composed(problem, outcome, report, confirmed)
+            fix = resolutions.composed(problem, outcome, report, confirmed) or resolutions.diagnosed(problem, outcome)
     if fix:
         steps = filter(None, (*outcome.changes, symptom, outcome.proof))
         numbers = (problem.ask.number, said.number, *(number for step in steps for number in step.numbers))

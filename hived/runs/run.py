@@ -131,7 +131,10 @@ def _goes_on(problem: Problem, request: Request) -> bool:
     if request.kind == "new work" and not problem.is_answered and problem.request.kind == "fault":
         return len(prose.words(request.line)) < 4  # As in "Use uv for that".
     if request.kind in ("fault", "new work"):  # "Fix it" names no new fault.
-        return not problem.has_changes and len(prose.words(request.line)) < 2 and problem.request.kind != "other"
+        points_back = len(prose.words(request.line)) < 2 or re.search(
+            r"(?i)\bfix (?:it|this|that|them)\b", request.line
+        )
+        return bool(points_back) and not problem.has_changes and problem.request.kind != "other"
     words, discussed = prose.words(request.line), " ".join(said.text for said in (problem.ask, *problem.talk[-1:]))
     stays_on_it = (
         len(words) < 4 or discussed.endswith("?") or len(words & prose.words(discussed[:8_000])) * 2 >= len(words)

@@ -15,7 +15,7 @@ _SHELL_TOOL = re.compile(r"(?i)shell|bash|terminal|exec|ssh|^run$")
 # Tools that read, plan or talk. Their names may hold a verb such as update, but they fix nothing.
 _IDLE_TOOL = re.compile(
     r"(?i)todo|plan|think|task|agent|finish|submit|complet|web|brows|ask|message|notif|slack|mail|ticket|issue|comment"
-    r"|pull_request|stdin|kill(?:shell|bash)|memory|note|skill|edit|file|open|glob|grep|output"
+    r"|pull_request|stdin|kill(?:shell|bash)|memory|team|worktree|cron|note|skill|edit|file|open|glob|grep|output"
 )
 _NOT_APPLIED = re.compile(
     r"(?im)\A\W*(?:error|failed)\b|not (?:been )?applied|new syntax error|no replacement was performed|tool_use_error"
