@@ -9,6 +9,7 @@ from tests.console import fleet
 
 VERDICTS = {
     "relevant": "KeptRelevant",
+    "later": "KeptLater",
     "neighbour": "KeptWritten next to a match",
     "critical": "KeptCritical",
     "irrelevant": "CutNot relevant enough",
@@ -31,7 +32,8 @@ def test_the_playground_shows_what_an_agent_gets_and_why(console, owner):
 
     page.get_by_role("button", name=re.compile(r"Show \d+ more")).click()
     candidates = page.get_by_role("region", name="Candidates").get_by_role("listitem")
-    weighed = sorted(reply["explanation"]["candidates"], key=lambda candidate: not candidate.get("kept"))
+    places = {id: place for place, id in enumerate(reply["memoryIds"])}
+    weighed = sorted(reply["explanation"]["candidates"], key=lambda candidate: places.get(candidate["id"], len(places)))
     assert {candidate["reason"] for candidate in weighed} >= {"relevant", "critical", "irrelevant"}
     expect(candidates.locator(".content")).to_have_text([candidate["entry"] for candidate in weighed])
     expect(candidates.locator(".inline")).to_contain_text([VERDICTS[candidate["reason"]] for candidate in weighed])

@@ -5,6 +5,7 @@ import { signIn } from "./caller.js";
 import { shell } from "./shell.js";
 import { closeDialogs } from "./ui/dialog.js";
 import { forgetKept } from "./ui/kept.js";
+import { dismissFailures } from "./ui/toast.js";
 import { signInPage } from "./views/sign-in.js";
 
 const app = document.getElementById("app");
@@ -21,7 +22,9 @@ function show(page) {
 const showSignIn = (reason) => show(() => signInPage(reason, () => show(shell)));
 
 onSignOut((reason) => {
+  // What one person typed is not for the next.
   forgetKept();
+  dismissFailures();
   showSignIn(reason);
 });
 if (hasKey())

@@ -105,7 +105,9 @@ export function form(body, footer, submit, failedUnseen = (error) => lateFailure
 /** Says what is wrong under the control, and goes there. Returns a function that takes it away, as typing does. */
 function refuseField(control, error) {
   // The daemon quotes a choice by its value, as in "use scope `org`".
-  const choices = new Map(Array.from(control.form.querySelectorAll("select option"), ({ value, text }) => [value, text]));
+  const choices = new Map(
+    Array.from(control.form.querySelectorAll("select option"), ({ value, text }) => [value, text]),
+  );
   const label = control.closest(".field:has(> label), fieldset").firstChild;
   const text = error.beside(label.textContent);
   const reason = text.replace(/`([^`]*)`/g, (_, value) => `“${choices.get(value) ?? value}”`);

@@ -37,6 +37,10 @@ export function lateFailure(message, reopen) {
   show(mine);
 }
 
+export function dismissFailures() {
+  for (const failure of region.querySelectorAll(".toast:has(.button)")) failure.remove();
+}
+
 /** Gives the promise's result. A notice is shown while any such promise is overdue. */
 export async function whileWaiting(promise) {
   let counted = false;

@@ -11,7 +11,7 @@ import { confirmLink } from "./memory-links.js";
 const CUT_SHOWN = 5;
 const REASONS = {
   relevant: ["good", "Relevant to the question"],
-  later: ["blue", "Later: it may update the one above"],
+  later: ["blue", "Later: it may update one above"],
   maybe: ["honey", "Maybe: close, but no firm match"],
   time: ["good", "From the time that the question names"],
   profile: ["good", "Part of the user's profile"],
@@ -23,8 +23,10 @@ const REASONS = {
 };
 
 /** `changed` is called when one memory has been made to replace another. */
-export function candidatesCard({ candidates = [], threshold = 0, searched, plan }, changed) {
-  const kept = afterWhatTheyFollow(candidates.filter((candidate) => candidate.kept));
+export function candidatesCard({ memoryIds, explanation = {} }, changed) {
+  const { candidates = [], threshold = 0, searched, plan } = explanation;
+  // In the payload's order, where a follow-up comes after the memory that it may update.
+  const kept = memoryIds.flatMap((id) => candidates.filter((candidate) => candidate.id === id));
   const cut = candidates.filter((candidate) => !candidate.kept);
   const top = Math.max(1, threshold, ...candidates.map(({ relevance = 0 }) => relevance));
   const rows = (some) => some.map((candidate) => row(candidate, threshold, top, changed));
@@ -50,16 +52,9 @@ export function candidatesCard({ candidates = [], threshold = 0, searched, plan 
   );
 }
 
-/** In their order, but with each follow-up directly after the memory that it may update, as in the payload. */
-function afterWhatTheyFollow(candidates) {
-  const ids = new Set(candidates.map(({ id }) => id));
-  const chain = (head) => [head, ...candidates.filter(({ follows }) => follows === head.id).flatMap(chain)];
-  return candidates.filter(({ follows }) => !ids.has(follows)).flatMap(chain);
-}
-
 function row(candidate, threshold, top, changed) {
   const { entry, kept, reason, surplus, follows, relevance = 0, similarity, coverage, bm25, score, tokens } = candidate;
-  const [tone, why] = REASONS[kept && follows ? "later" : reason] ?? ["plain", reason];
+  const [tone, why] = REASONS[reason] ?? ["plain", reason];
   const confirm = () => confirmLink(candidate, { id: follows }, changed);
   const figures = [
     ["meaning", decimal(similarity)],

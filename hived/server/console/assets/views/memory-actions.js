@@ -33,7 +33,8 @@ function deleteMemory(memory, changed) {
     title: "Delete this memory?",
     warning: [quoted(memory), h("p", "It goes for good, with the versions that it replaced."), guard.element],
     action: "Delete",
-    submit: () => guard.attempt(({ id, updateTime }) => remove(path`memories/${id}`, { expectedUpdateTime: updateTime })),
+    submit: () =>
+      guard.attempt(({ id, updateTime }) => remove(path`memories/${id}`, { expectedUpdateTime: updateTime })),
     done({ forgotten }) {
       toast(`Deleted ${memories(forgotten)}, counting each version.`);
       changed();

@@ -46,9 +46,7 @@ export function openMemory(memory, changed) {
       ],
       memory.state === "current" && links(memory, done),
       h("h3", "History"),
-      memory.pruneReason === "expired"
-        ? h("p.hint", "Restore it to see its history.")
-        : history(memory, writer, done),
+      memory.pruneReason === "expired" ? h("p.hint", "Restore it to see its history.") : history(memory, writer, done),
     ],
     "drawer",
   );
@@ -63,7 +61,9 @@ function history(memory, writer, changed) {
     } catch (error) {
       if (error.status !== 409 || /has the same/.test(error.message)) throw error;
       versions.restart();
-      throw new Error("Someone changed this memory after you opened it, so nothing was done. Its history is shown anew.");
+      throw new Error(
+        "Someone changed this memory after you opened it, so nothing was done. Its history is shown anew.",
+      );
     }
     toast("The earlier text is current again.");
     changed();

@@ -31,7 +31,8 @@ export async function tellAdded(request, reply) {
   let headline = memory.state === "current" ? "Memory added." : "Stored, but not as a current memory.";
   if (duplicate) headline = "That memory was there already, so no other was added.";
   tell(headline, [
-    duplicate && (ignored.length ? `It keeps its ${ignored.join(" and ")}.` : `It has importance ${memory.importance}.`),
+    duplicate &&
+      (ignored.length ? `It keeps its ${ignored.join(" and ")}.` : `It has importance ${memory.importance}.`),
     supersededIds.length > 0 && `It replaced the one with the key “${memory.key}”, which is now in its history.`,
     memory.state === "pruned" && EXPIRED,
     memory.state === "superseded" && "A later memory has its key, so it went into that one's history.",

@@ -73,7 +73,10 @@ function createOrg(changed) {
 function issueKey({ name }) {
   formDialog({
     title: `Issue an owner's key for ${name}?`,
-    body: h("p", "This is for an organisation that has lost its own. Its other keys go on, and its audit log shows this."),
+    body: h(
+      "p",
+      "This is for an organisation that has lost its own. Its other keys go on, and its audit log shows this.",
+    ),
     action: "Issue key",
     submit: () => post(path`orgs/${name}/keys`),
     done: ({ apiKey }) => secretDialog(`The owner's key for ${name}`, apiKey),

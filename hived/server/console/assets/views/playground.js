@@ -46,7 +46,7 @@ export function playgroundView() {
     try {
       const filters = { kinds: kinds && [kinds], metadata: metadataPairs(metadata), user: user.trim() };
       const reply = await ask(vaults ? "context" : "recall", present({ ...rest, ...filters, explain: true }));
-      const candidates = candidatesCard(reply.explanation ?? {}, () => element.requestSubmit());
+      const candidates = candidatesCard(reply, () => element.requestSubmit());
       fill(result, h("div.results", payloadCard(reply, rest.budget, vaults), candidates));
       fill(spoken, `Recalled ${memories(reply.memoryIds.length)}.`);
     } catch (error) {

@@ -45,7 +45,9 @@ function rulesForm(saved) {
     saved = await patch("settings", changes);
     const others = RULES.filter(([name]) => saved[name] !== before[name]);
     for (const [name] of others) element.elements[name].value = saved[name];
-    const note = others.length ? ` Someone else had changed ${others.map(([, label]) => `“${label}”`).join(", ")}.` : "";
+    const note = others.length
+      ? ` Someone else had changed ${others.map(([, label]) => `“${label}”`).join(", ")}.`
+      : "";
     toast(`Settings saved.${note}`, { notable: others.length > 0 });
   }
 
