@@ -97,15 +97,49 @@ def test_a_pasted_url_picks_the_kind_that_the_daemon_would(console, owner):
     expect(kinds.locator(":checked")).to_have_value("github")
 
 
-def test_adding_a_source_again_says_that_it_was_there(console, operator, root):
-    (root / "twice").mkdir()
-    (root / "twice/a.md").write_text("A note.")
-    vault = operator.post("vaults", kind="folder", reference=str(root / "twice"))["vault"]
+@pytest.fixture
+def vault(operator, root):
+    (root / "ops").mkdir(exist_ok=True)
+    (root / "ops/a.md").write_text("The zebrafish cluster is rebooted on Tuesdays.")
+    added = operator.post("vaults", kind="folder", reference=str(root / "ops"))["vault"]
+    yield added
+    operator.send("DELETE", f"vaults/{added['id']}")
+
+
+def test_adding_a_source_again_says_that_it_was_there(console, operator, root, vault):
     page = console.sign_in(operator, "vaults")
     console.press("Add vault")
-    console.submit("Add vault", Reference=root / "twice")
-    expect(page.get_by_text("was there already, as “twice”")).to_be_visible()
-    operator.send("DELETE", f"vaults/{vault['id']}")
+    console.submit("Add vault", Reference=root / "ops")
+    expect(page.get_by_text("was there already, as “ops”")).to_be_visible()
+
+
+def test_agents_typed_without_enter_are_kept(console, operator, vault):
+    page = console.sign_in(operator, "vaults")
+    console.press("Change who gets it")
+    page.get_by_role("radio", name="Chosen agents").check()
+    page.get_by_label("Find or add an agent").fill("a-01, a-02")
+    console.submit("Save")
+    expect(page.get_by_text("Vault retargeted.")).to_be_visible()
+    assert operator.get("vaults")["vaults"][0]["agents"] == ["a-01", "a-02"]
+
+
+def test_a_question_that_only_a_vault_answers_shows_the_payload(console, operator, vault):
+    page = console.sign_in(operator, "playground")
+    page.get_by_label("Add vaults").check()
+    console.recall("When is the zebrafish cluster rebooted?")
+    expect(page.locator("pre")).to_contain_text("on Tuesdays")
+    expect(page.get_by_text("all is from vaults")).to_be_visible()
+    expect(page.get_by_text("prompt gets nothing")).to_have_count(0)
+
+
+def test_a_preview_that_ends_after_its_dialog_closed_updates_the_list(console, operator, root, vault):
+    page = console.sign_in(operator, "vaults")
+    held = console.hold("**/preview", method="POST")
+    console.press("Preview")
+    console.press("Close")
+    (root / "ops/a.md").unlink()
+    held.release()
+    expect(page.get_by_role("region", name="Sources")).to_contain_text("unavailable")
 
 
 def test_a_vault_that_a_context_has_no_room_for_is_marked(console, owner):

@@ -114,6 +114,7 @@ export function addVault(changed) {
       const outcome = isNew ? "Vault added" : `That vault was there already, as “${vault.label}”`;
       toast(vault.error ? `${outcome}, but fetching it failed: ${vault.error}` : `${outcome}.`, {
         failed: Boolean(vault.error),
+        notable: !isNew,
       });
       changed();
     },

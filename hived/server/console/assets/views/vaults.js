@@ -136,7 +136,8 @@ function eventTable(events) {
 
 function preview({ id, label }, changed) {
   const fetched = region(
-    () => post(path`vaults/${id}/preview`),
+    // A preview fetches the source again, which may change its status, also after the dialog has been closed.
+    () => post(path`vaults/${id}/preview`).finally(changed),
     ({ vault, text }) => [
       h(
         "div.inline",
@@ -149,8 +150,7 @@ function preview({ id, label }, changed) {
       text && verbatim(text),
     ],
   );
-  // The preview fetched the source again, which may have changed its status.
-  openDialog(label, fetched, "wide").addEventListener("close", changed);
+  openDialog(label, fetched, "wide");
 }
 
 function removeVault(vault, changed) {
