@@ -85,7 +85,7 @@ def composed(problem: Problem, outcome: Outcome, report: Report, confirmed: bool
     cause = report.quote(MAX_CHARS // 3, set()) if report.names_cause else _diagnosis(problem, outcome, named=named)
     # Where the request does not say that something is broken, the steps must.
     shown = outcome.symptom or (outcome.clue and by_commands)
-    signs = bool(shown) + bool(cause) + confirmed + 2 * bool(outcome.proof and (kind != "other" or not by_commands))
+    signs = bool(shown) + bool(cause) + confirmed + 2 * bool(outcome.proof and (kind != "other" or outcome.clue))
     if signs < {"fault": 0, "complaint": 1}.get(kind, 2) + bool(problem.replies) * (
         report.tells_change + (kind != "fault")
     ):
