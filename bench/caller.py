@@ -32,32 +32,31 @@ class Caller:
 
 
 @contextmanager
-def start_caller(python: Path, system: str, model_dir: Path, model_threads: int | None) -> Iterator[Caller]:
-    """Yield a caller that has loaded its libraries and its model, but is not connected yet."""
+def start_caller(python: Path, system: str, checkout: Path | None = None, **options: Any) -> Iterator[Caller]:
+    """Yield a caller that has loaded its libraries and its model, but is not connected yet.
+
+    Given another release's checkout, it uses that one's client.
+    """
     command, root = [str(python), "-m", "bench.caller"], Path(__file__).parent.parent
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, cwd=root) as process:
+    env = os.environ | ({"PYTHONPATH": str(checkout / "clients/python")} if checkout else {})
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, cwd=root, env=env) as process:
         caller = Caller(process)
-        caller.ask("start", system=system, model_dir=str(model_dir), model_threads=model_threads)
+        caller.ask("start", system=system, **options)
         yield caller
 
 
 class _Orders:
-    def start(self, system: str, model_dir: str, model_threads: int | None) -> None:
-        self._system = CALLERS[system](model_dir, model_threads)
+    def start(self, system: str, **options: Any) -> None:
+        self._system = CALLERS[system](**options)
 
-    def connect(self, address: str, api_key: str) -> None:
-        self._system.connect(address, api_key)
-
-    def add(self, batches: list[list[str]], callers: int) -> None:
-        drive(self._system.add, batches, callers=callers, seconds=float("inf"))
-
-    def finish_import(self) -> None:
-        self._system.finish_import()
-
-    def recall(self, questions: list[str], callers: int, seconds: float) -> dict[str, Any]:
-        sizes: list[int] = []
-        run = drive(lambda q: sizes.append(len(self._system.recall(q))), questions, callers=callers, seconds=seconds)
+    def call(self, action: str, items: list[Any], threads: int, seconds: float) -> dict[str, Any]:
+        sizes, act = [], getattr(self._system, action)
+        run = drive(lambda item: sizes.append(len(act(item) or "")), items, callers=threads, seconds=seconds)
         return {"run": asdict(run), "payload_chars": sizes}
+
+    def __getattr__(self, order: str) -> Any:
+        return getattr(self._system, order)
 
 
 if __name__ == "__main__":

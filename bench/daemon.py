@@ -52,7 +52,7 @@ def serving(command: Sequence[str], ready_url: str, log: Path) -> Iterator[int]:
                     with suppress(httpx.TransportError):
                         if http.get(ready_url).is_success:
                             break
-                    time.sleep(0.02)
+                    time.sleep(0.01)
                 else:
                     raise SystemExit(f"{' '.join(command)} did not start:\n{log.read_text()[-2000:]}")
             yield process.pid
@@ -61,11 +61,29 @@ def serving(command: Sequence[str], ready_url: str, log: Path) -> Iterator[int]:
 
 
 @contextmanager
-def hived_daemon(data_dir: Path, *flags: str) -> Iterator[Server]:
-    """Run `hived serve` with default settings but for `flags`. Its log goes beside `data_dir`."""
+def hived_daemon(data_dir: Path, *flags: str, checkout: Path | None = None) -> Iterator[Server]:
+    """Run `hived serve` with default settings but for `flags`. Its log goes beside `data_dir`.
+
+    `checkout` is that of another release, to run in place of this one.
+    """
     grpc, http = free_addresses(2)
-    program = str(Path(sys.executable).with_name("hived"))
-    command = [program, "serve", "--data-dir", str(data_dir), "--grpc", grpc, "--http", http, *flags]
+    # -P keeps the working directory, which is this checkout, off the path.
+    other = ["env", f"PYTHONPATH={checkout}:{checkout}/clients/python"] if checkout else []
+    command = [
+        *other,
+        sys.executable,
+        "-P",
+        "-m",
+        "hived",
+        "serve",
+        "--data-dir",
+        str(data_dir),
+        "--grpc",
+        grpc,
+        "--http",
+        http,
+        *flags,
+    ]
     with serving(command, f"http://{http}/readyz", data_dir.with_name(f"{data_dir.name}.log")) as pid:
         yield Server(pid, grpc, f"http://{http}", (data_dir / OWNER_KEY_FILE).read_text().strip())
 

@@ -11,28 +11,43 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-NAMES = {"hived": "hived", "chroma": "Chroma", "lancedb": "LanceDB"}
+NAMES = {
+    "hived": "hived",
+    "workers": "hived, a worker a core",
+    "released": "Released",
+    "chroma": "Chroma",
+    "lancedb": "LanceDB",
+}
 _COLOURS = {"hived": "#d98a00", "chroma": "#5b6b7f", "lancedb": "#aab4c0"}
 _ROWS = {
-    "p50_ms": "One caller, p50 (ms)",
-    "p99_ms": "One caller, p99 (ms)",
-    "cached_p50_ms": "Embedding cached, p50 (ms)",
+    "alone_p50_ms": "One caller, p50 (ms)",
+    "alone_p99_ms": "One caller, p99 (ms)",
+    "stub_p50_ms": "Through a plain stub, p50 (ms)",
     "rest_p50_ms": "Over REST, p50 (ms)",
-    "rest_cached_p50_ms": "Over REST, embedding cached, p50 (ms)",
+    "cached_p50_ms": "Embedding cached, p50 (ms)",
+    "filtered_p50_ms": "In one of 20 projects, p50 (ms)",
+    "prompt_p50_ms": "A bug report, p50 (ms)",
+    "trace_p50_ms": "A report with a trace, p50 (ms)",
     "saturated_per_s": "Saturated (recalls/s)",
+    "stub_per_s": "Saturated, through a plain stub (recalls/s)",
     "batched_per_s": "RecallBatch (recalls/s)",
+    "cached_per_s": "Saturated, embedding cached (recalls/s)",
+    "cached_batched_per_s": "RecallBatch, embedding cached (recalls/s)",
     "cpu_ms": "CPU a recall, caller included (ms)",
+    "write_p50_ms": "One write, p50 (ms)",
     "import_per_s": "Bulk import (memories/s)",
     "idle_p99_ms": "Just before an import, p99 (ms)",
-    "importing_p50_ms": "During an import, p50 (ms)",
     "importing_p99_ms": "During an import, p99 (ms)",
     "restart_s": "Restart to first recall (s)",
-    "empty_mib": "Resident when empty (MiB)",
     "resident_mib": "Resident (MiB)",
     "payload_chars": "Mean payload (characters)",
-    "empty_share": "Share of empty payloads",
 }
-_CHARTED = ("p50_ms", "saturated_per_s", "import_per_s")
+# The peers have one way in and no embedding cache, so these figures are set beside their plain ones.
+_PEERS_FIGURE = {
+    **dict.fromkeys(("stub_p50_ms", "rest_p50_ms", "cached_p50_ms"), "alone_p50_ms"),
+    **dict.fromkeys(("stub_per_s", "batched_per_s"), "saturated_per_s"),
+}
+_CHARTED = ("alone_p50_ms", "saturated_per_s", "import_per_s")
 
 
 def print_tables(results: dict[str, Any]) -> None:
@@ -43,12 +58,12 @@ def print_tables(results: dict[str, Any]) -> None:
             if any(key in figures for figures in systems.values()):
                 cells = [_number(figures[key]) if key in figures else "" for figures in systems.values()]
                 table.add_row(label, *cells, _lead(key, systems))
-        Console(width=120).print(table)
+        Console(width=140).print(table)
 
 
 def draw_chart(results: dict[str, Any], path: Path) -> None:
     sizes = results["sizes"]
-    systems = list(next(iter(sizes.values())))
+    systems = [system for system in next(iter(sizes.values())) if system in _COLOURS]
     keys = [key for key in _CHARTED if all(key in figures for size in sizes.values() for figures in size.values())]
     figure = Figure(figsize=(4.2 * len(keys), 3.4), layout="constrained")
     width = 0.84 / len(systems)
@@ -69,11 +84,10 @@ def draw_chart(results: dict[str, Any], path: Path) -> None:
 
 
 def _lead(key: str, systems: dict[str, dict[str, float]]) -> str:
-    """How many times better hived is than the better peer. The peers have no embedding cache."""
-    peer_key = "p50_ms" if key in ("cached_p50_ms", "rest_p50_ms", "rest_cached_p50_ms") else key
-    ours = systems.get("hived", {}).get(key)
-    peers = [figures[peer_key] for system, figures in systems.items() if system != "hived" and peer_key in figures]
-    if not ours or not peers or key in ("payload_chars", "empty_share"):
+    """How many times better hived, with its default settings, is than the better peer."""
+    peer_key, ours = _PEERS_FIGURE.get(key, key), systems.get("hived", {}).get(key)
+    peers = [systems[peer][peer_key] for peer in ("chroma", "lancedb") if peer_key in systems.get(peer, {})]
+    if not ours or not peers or key == "payload_chars":
         return ""
     return f"{ours / max(peers) if key.endswith('per_s') else min(peers) / ours:.2f}x"
 

@@ -1,12 +1,15 @@
 """The texts for load tests: statements to store, and questions about them."""
 
 import gzip
+import json
 import random
 from collections.abc import Sequence
+from itertools import cycle, islice
 from pathlib import Path
 
 _OPENINGS = ("", "how do I", "what about", "need help with", "remind me:", "anything on", "looking for", "why")
 _MAX_WORDS = 30
+_REPEATED = 500
 
 
 def read_statements(data_dir: Path, count: int | None = None) -> list[str]:
@@ -35,3 +38,30 @@ def make_questions(statements: Sequence[str], count: int, seed: int = 0) -> list
             if len(questions) == count:
                 return questions
     raise SystemExit(f"{len(statements):,} statements are too few for {count:,} distinct questions.")
+
+
+class Texts:
+    """What the compared systems are given. Each gets the same texts in the same order."""
+
+    def __init__(self, data_dir: Path, statements: Sequence[str], short: int) -> None:
+        """`short` is how many short questions are needed."""
+        with (data_dir / "gitbugs/corpus.jsonl").open(encoding="utf-8") as file:
+            reports = [text for line in file if len(text := json.loads(line)["text"]) > 300]
+        questions = make_questions(statements, short + _REPEATED)
+        self._statements = statements
+        self._kinds = {
+            "repeated": questions[:_REPEATED],
+            "short": questions[_REPEATED:],
+            # Real bug reports, without and with a stack trace or a log.
+            "prompts": [text for text in reports if "Exception" not in text and "ERROR" not in text],
+            "traces": [text for text in reports if "Exception" in text or "ERROR" in text],
+        }
+
+    def take(self, kind: str, start: int, count: int) -> Sequence[str]:
+        """Only `repeated` gives a text twice. `new` gives statements that are not stored yet."""
+        if kind == "new":
+            return [f"{self._statements[n % len(self._statements)]} ({n})" for n in range(start, start + count)]
+        if kind == "repeated":
+            return list(islice(cycle(self._kinds[kind]), start % _REPEATED, start % _REPEATED + 5 * count))
+        # The reports are few, so a turn gets few.
+        return self._kinds[kind][start : start + (count if kind == "short" else 40)]

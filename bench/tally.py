@@ -1,4 +1,4 @@
-"""Timing recalls through caller processes, and adding up the turns of one way of calling."""
+"""Timing calls through caller processes, and adding up the turns of one way of calling."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -14,19 +14,20 @@ class Tally:
     run: Run = field(default_factory=lambda: Run([], 0))
     payload_chars: list[int] = field(default_factory=list)
     cpu_s: float = 0
-    reached: int = 0  # No question from this position on was asked.
+    reached: int = 0  # No call from this position on was made.
 
     def __add__(self, later: "Tally") -> "Tally":
         run = Run(self.run.latencies_s + later.run.latencies_s, self.run.seconds + later.run.seconds)
         return Tally(run, self.payload_chars + later.payload_chars, self.cpu_s + later.cpu_s)
 
 
-def timed_recalls(
-    callers: Sequence[Caller], questions: Sequence[str], threads: int, seconds: float, server_pid: int = 0
+def timed_calls(
+    callers: Sequence[Caller], action: str, items: Sequence[object], threads: int, seconds: float, server_pid: int = 0
 ) -> Tally:
     def ask(index: int) -> dict:
-        share = questions[index :: len(callers)]
-        return callers[index].ask("recall", questions=share, callers=threads, seconds=seconds)
+        return callers[index].ask(
+            "call", action=action, items=items[index :: len(callers)], threads=threads, seconds=seconds
+        )
 
     processes = families([server_pid, *(caller.pid for caller in callers)])
     cpu_before = cpu_seconds(processes)

@@ -1,14 +1,13 @@
-"""Every measurement of one system at one size. A system gets the best of each way of calling it that is tried.
+"""Every measurement of one system at one size.
 
-Recalls are timed in short rounds, so that the systems take turns and a machine's changes of speed fall on all alike.
+Calls are timed in short turns, so that the systems alternate and a machine's changes of speed fall on all alike.
 """
 
-import json
 import shutil
 import sys
-import threading
 import time
-from collections import defaultdict
+from abc import ABC, abstractmethod
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager
@@ -19,197 +18,182 @@ from rich.progress import track
 
 from bench.caller import Caller, start_caller
 from bench.daemon import Server, free_addresses, hived_daemon, serving
-from bench.load import drive, in_batches
+from bench.load import in_batches
 from bench.processes import resident_mib, settle
-from bench.tally import Tally, timed_recalls
-from hived.cpus import cores
+from bench.statements import Texts
+from bench.tally import Tally, timed_calls
+from bench.ways import CORES, IMPORT_BATCH, RECALLS, WRITES, Way
 
 Figures = dict[str, float]
 
-CORES = cores()
-IMPORT_BATCH = 250
-RECALL_BATCH = 32
-# A turn that outpaces this ends early, when its questions run out.
-QUESTIONS_A_SECOND = 3000
-# The most turns in a round that use up questions, a long one counting as two.
-TURNS = 8
+# A turn that outpaces this ends early, when its texts run out.
+TEXTS_A_SECOND = 4_000
 
 
 @dataclass
-class Trial:
+class Trial(ABC):
+    """A system's loaded store is kept, and each run works on a copy."""
+
     system: str
-    store: Path
+    kept: Path
     statements: Sequence[str]
-    questions: Sequence[str]
-    peers_python: Path
-    model_dir: Path
+    texts: Texts
     seconds: float
-    device: str
-    _asked: int = 0
+    _used: Counter[str] = field(default_factory=Counter)
     _figures: Figures = field(default_factory=dict)
-    _tallies: defaultdict[str, Tally] = field(default_factory=lambda: defaultdict(Tally))
+    _tallies: defaultdict[Way, Tally] = field(default_factory=lambda: defaultdict(Tally))
+    _callers: dict[str, list[Caller]] = field(default_factory=dict)
 
     def load(self) -> None:
-        loaded = self.store.with_name(f"{self.store.name}.loaded")
-        if not loaded.exists():
-            loaded.write_text(json.dumps(self._import()))
-        self._figures |= json.loads(loaded.read_text() or "{}")
+        if not (loaded := self.kept.with_name(f"{self.kept.name}.loaded")).exists():
+            shutil.rmtree(self.kept, ignore_errors=True)
+            with self._server(self.kept) as server, self._caller("client") as caller:
+                self._connect(caller, "client", server)
+                for start in track(range(0, len(self.statements), 4_000), f"Loading {self.kept.name}"):
+                    self._store(caller, start, self.statements[start : start + 4_000])
+                caller.ask("finish_import")
+                settle(server.pid)
+            loaded.touch()
 
     def start(self, stack: ExitStack) -> None:
         """Restarts the system and warms its callers, which all last until the stack closes."""
-        # Only what holds the store restarts: the server, or for an embedded database the caller.
-        first = stack.enter_context(self._caller()) if self.system != "lancedb" else None
-        started = time.perf_counter()
-        self._running = server = stack.enter_context(self._server(self.store))
-        first = _connect(first or stack.enter_context(self._caller()), server)
-        self._recall([first], 1, 0)
-        self._figures["restart_s"] = time.perf_counter() - started
+        store = self.kept.with_name(f"{self.kept.name}-{self.system}-copy")
+        shutil.rmtree(store, ignore_errors=True)
+        shutil.copytree(self.kept, store)
+        stack.callback(shutil.rmtree, store)
+        restarts = []
+        for _ in range(3):  # The first also checks a store that has been copied.
+            with ExitStack() as trying:
+                restarts.append(self._restart(store, trying))
+        self._figures["restart_s"] = min(*restarts, self._restart(store, stack))
+        for way in RECALLS[self.system]:
+            callers = self._callers.setdefault(way.caller, [])
+            while len(callers) < way.processes:
+                callers.append(self._connect(stack.enter_context(self._caller(way.caller)), way.caller, self._running))
+            # Repeated texts must have reached every worker's cache.
+            self._turn(way, self.seconds * (4 if way.texts == "repeated" else 0.2))
+        settle(self._running.pid)
+        self._figures["resident_mib"] = resident_mib(*self._holders())
 
-        self._callers = [first, *(_connect(stack.enter_context(self._caller()), server) for _ in range(CORES - 1))]
-        if self.system == "hived":
-            self._second_way = stack.enter_context(start_caller(Path(sys.executable), "rest", self.model_dir, None))
-            self._connect_rest()
-        else:
-            self._second_way = _connect(stack.enter_context(self._caller(model_threads=None)), server)
-        for caller in (*self._callers, self._second_way):
-            self._recall([caller], 1, self.seconds)
-        settle(server.pid)
-        self._figures["resident_mib"] = self._resident_mib(server, first)
-
-    def play_round(self) -> None:
-        tallies, first = self._tallies, self._callers[0]
-        if self.system == "hived":
-            self._connect_rest()  # Its connection may have been closed as idle.
-            for prefix, caller in (("", first), ("rest_", self._second_way)):
-                before = self._asked
-                tallies[f"{prefix}alone"] += self._recall([caller], 1, self.seconds)
-                tallies[f"{prefix}cached"] += timed_recalls(
-                    [caller], self.questions[before : self._asked], 1, self.seconds
-                )
-            tallies["batched"] += self._batched()
-        else:
-            tallies["alone"] += self._recall([first], 1, self.seconds)
-            tallies["alone, on every core"] += self._recall([self._second_way], 1, self.seconds)
-        tallies["saturated by threads"] += self._recall([first], 4 * CORES, self.seconds)
-        for threads in (4, 16):
-            tallies[f"saturated by processes of {threads}"] += self._recall(self._callers, threads, 2 * self.seconds)
+    def play(self, ways: Sequence[Way]) -> None:
+        for way in ways:
+            self._tallies[way] += self._turn(way, self.seconds * way.turns)
 
     def figures(self) -> Figures:
-        tallies = self._tallies
-        alone, saturated = (
-            [t for way, t in tallies.items() if way.startswith(kind)] for kind in ("alone", "saturated")
-        )
-        fastest = min(alone, key=lambda tally: tally.run.percentile_ms(50))
-        figures = self._figures | {
-            "p50_ms": fastest.run.percentile_ms(50),
-            "p99_ms": fastest.run.percentile_ms(99),
-            "payload_chars": sum(fastest.payload_chars) / len(fastest.payload_chars),
-            "empty_share": fastest.payload_chars.count(0) / len(fastest.payload_chars),
-            "saturated_per_s": max(tally.run.per_second for tally in saturated),
-            "cpu_ms": min(1000 * tally.cpu_s / len(tally.payload_chars) for tally in alone + saturated),
-        }
-        if self.system != "hived":
-            return figures
+        figures = dict(self._figures)
+        for way, tally in self._tallies.items():
+            if way.figure.endswith("per_s"):
+                figures[way.figure] = max(figures.get(way.figure, 0), tally.run.per_second * (way.batch or 1))
+            elif tally.run.percentile_ms(50) < figures.get(f"{way.figure}_p50_ms", float("inf")):
+                figures |= {f"{way.figure}_p{percent}_ms": tally.run.percentile_ms(percent) for percent in (50, 99)}
+        plain = [tally for way, tally in self._tallies.items() if way.figure in ("alone", "saturated_per_s")]
         return figures | {
-            "cached_p50_ms": tallies["cached"].run.percentile_ms(50),
-            "rest_p50_ms": tallies["rest_alone"].run.percentile_ms(50),
-            "rest_cached_p50_ms": tallies["rest_cached"].run.percentile_ms(50),
-            "batched_per_s": RECALL_BATCH * tallies["batched"].run.per_second,
+            "payload_chars": sum(plain[0].payload_chars) / len(plain[0].payload_chars),
+            "cpu_ms": min(1000 * tally.cpu_s / len(tally.payload_chars) for tally in plain),
         }
+
+    def _turn(self, way: Way, seconds: float) -> Tally:
+        callers = self._callers[way.caller][: way.processes]
+        if way.caller == "rest":  # Its connection may have been closed as idle.
+            self._connect(callers[0], "rest", self._running)
+        count = int(TEXTS_A_SECOND * seconds) + 1 + way.batch * way.threads
+        texts = self.texts.take(way.texts, self._used[way.texts], count)
+        calls = [some for some in in_batches(texts, way.batch) if len(some) == way.batch] if way.batch else texts
+        tally = timed_calls(callers, way.action, calls, way.threads, seconds, self._running.pid)
+        self._used[way.texts] += tally.reached * (way.batch or 1)
+        return tally
+
+    def _restart(self, store: Path, stack: ExitStack) -> float:
+        """Only the process that holds the store restarts."""
+        first = stack.enter_context(self._caller("client"))
+        started = time.perf_counter()
+        self._running = stack.enter_context(self._server(store))
+        self._callers["client"] = [self._connect(first, "client", self._running)]
+        self._turn(Way("first"), 0)
+        return time.perf_counter() - started
+
+    def _connect(self, caller: Caller, kind: str, server: Server) -> Caller:
+        address = server.url.removeprefix("http://") if kind == "rest" else server.address
+        caller.ask("connect", address=address, api_key=server.api_key)
+        return caller
+
+    @abstractmethod
+    def _store(self, caller: Caller, start: int, statements: Sequence[str]) -> None:
+        """Loads the statements that begin at this position."""
+
+    @abstractmethod
+    def _holders(self) -> list[int]:
+        """The processes that hold the store or the model."""
+
+    @abstractmethod
+    def _caller(self, kind: str) -> AbstractContextManager[Caller]: ...
+
+    @abstractmethod
+    def _server(self, store: Path) -> AbstractContextManager[Server]: ...
+
+
+@dataclass(kw_only=True)
+class HivedTrial(Trial):
+    flags: Sequence[str]
+    checkout: Path | None = None  # Another release's, whose daemon and client then run.
 
     def during_import(self, seconds: float) -> Figures:
-        """Recall just before, and while, the same organisation takes in new memories. It works on a copy."""
-        copy = self.store.with_name(f"{self.store.name}-copy")
-        shutil.rmtree(copy, ignore_errors=True)
-        shutil.copytree(self.store, copy)
-        done = threading.Event()
-        with self._server(copy) as server, self._caller() as reader, self._caller() as writer:
-            self._running = server
-            self._recall([_connect(reader, server)], 1, self.seconds)
-            _connect(writer, server)
-            settle(server.pid)
-            idle = self._recall([reader], 1, seconds).run
+        """Recall just before, and while, the same organisation takes in new memories."""
+        settle(self._running.pid)
+        idle = self._turn(Way("alone"), seconds).run
+        with ThreadPoolExecutor(1) as pool, self._caller("client") as writer:
+            self._callers["writer"] = [self._connect(writer, "client", self._running)]
+            importing = pool.submit(self._turn, WRITES[-1]._replace(caller="writer"), seconds)
+            busy = self._turn(Way("alone"), seconds).run
+            importing.result()
+        return {"idle_p99_ms": idle.percentile_ms(99), "importing_p99_ms": busy.percentile_ms(99)}
 
-            def keep_importing() -> None:
-                number = 0
-                while not done.is_set():
-                    numbers = range(number, number := number + 8 * IMPORT_BATCH)
-                    texts = [f"{self.statements[n % len(self.statements)]} ({n})" for n in numbers]
-                    writer.ask("add", batches=in_batches(texts, IMPORT_BATCH), callers=2)
+    def _store(self, caller: Caller, start: int, statements: Sequence[str]) -> None:
+        caller.ask("call", action="add", items=in_batches(statements, IMPORT_BATCH), threads=CORES, seconds=1e9)
 
-            with ThreadPoolExecutor(1) as pool:
-                importing = pool.submit(keep_importing)
-                try:
-                    busy = self._recall([reader], 1, seconds).run
-                finally:
-                    done.set()
-                importing.result()
-        shutil.rmtree(copy)
-        return {
-            "idle_p99_ms": idle.percentile_ms(99),
-            "importing_p50_ms": busy.percentile_ms(50),
-            "importing_p99_ms": busy.percentile_ms(99),
-        }
+    def _holders(self) -> list[int]:
+        return [self._running.pid]
 
-    def _caller(self, model_threads: int | None = 1) -> AbstractContextManager[Caller]:
-        python = Path(sys.executable) if self.system == "hived" else self.peers_python
-        return start_caller(python, self.system, self.model_dir, model_threads)
+    def _caller(self, kind: str) -> AbstractContextManager[Caller]:
+        return start_caller(Path(sys.executable), "hived" if kind == "client" else kind, checkout=self.checkout)
+
+    def _server(self, store: Path) -> AbstractContextManager[Server]:
+        return hived_daemon(store, *self.flags, checkout=self.checkout)
+
+
+@dataclass(kw_only=True)
+class ChromaTrial(Trial):
+    python: Path
+    model_dir: Path
+    vectors: Path  # The statements', so that loading need not embed them.
+
+    def _store(self, caller: Caller, start: int, statements: Sequence[str]) -> None:
+        caller.ask("load", texts=statements, vectors=str(self.vectors), start=start)
+
+    def _holders(self) -> list[int]:
+        return [self._running.pid, self._callers["client"][0].pid]
+
+    def _caller(self, kind: str) -> AbstractContextManager[Caller]:
+        threads = None if kind == "spread" else 1
+        return start_caller(self.python, self.system, model_dir=str(self.model_dir), model_threads=threads)
 
     @contextmanager
     def _server(self, store: Path) -> Iterator[Server]:
-        if self.system == "hived":
-            with hived_daemon(store, "--device", self.device) as server:
-                yield server
-        elif self.system == "chroma":
-            (address,) = free_addresses(1)
-            host, port = address.split(":")
-            program = str(self.peers_python.with_name("chroma"))
-            command = [program, "run", "--path", str(store), "--host", host, "--port", port]
-            with serving(command, f"http://{address}/api/v2/heartbeat", store.with_name(f"{store.name}.log")) as pid:
-                yield Server(pid, address, f"http://{address}")
-        else:
-            yield Server(0, str(store), "")
-
-    def _import(self) -> Figures:
-        shutil.rmtree(self.store, ignore_errors=True)
-        with self._server(self.store) as server, self._caller() as caller:
-            _connect(caller, server)
-            figures = {"empty_mib": self._resident_mib(server, caller)}
-            steps = in_batches(in_batches(self.statements, IMPORT_BATCH), 12 * CORES)
-            started = time.perf_counter()
-            for batches in track(steps, f"Loading {self.store.name}"):
-                caller.ask("add", batches=batches, callers=max(2, CORES))
-            caller.ask("finish_import")
-            figures["import_per_s"] = len(self.statements) / (time.perf_counter() - started)
-            settle(server.pid)
-        return figures
-
-    def _connect_rest(self) -> None:
-        self._second_way.ask(
-            "connect", address=self._running.url.removeprefix("http://"), api_key=self._running.api_key
-        )
-
-    def _unasked(self, seconds: float) -> Sequence[str]:
-        return self.questions[self._asked : self._asked + 1 + int(QUESTIONS_A_SECOND * seconds)]
-
-    def _recall(self, callers: Sequence[Caller], threads: int, seconds: float) -> Tally:
-        tally = timed_recalls(callers, self._unasked(seconds), threads, seconds, self._running.pid)
-        self._asked += tally.reached
-        return tally
-
-    def _batched(self) -> Tally:
-        batches = [some for some in in_batches(self._unasked(self.seconds), RECALL_BATCH) if len(some) == RECALL_BATCH]
-        requests = [{"requests": [{"q": question} for question in batch]} for batch in batches]
-        with self._running.client() as client:
-            run = drive(lambda request: client.call("RecallBatch", request), requests, callers=4, seconds=self.seconds)
-        self._asked += RECALL_BATCH * len(run.latencies_s)
-        return Tally(run)
-
-    def _resident_mib(self, server: Server, caller: Caller) -> float:
-        """Count the processes that hold the store or the model."""
-        return resident_mib(server.pid, 0 if self.system == "hived" else caller.pid)
+        (address,) = free_addresses(1)
+        host, port = address.split(":")
+        command = [str(self.python.with_name("chroma")), "run", "--path", str(store), "--host", host, "--port", port]
+        with serving(command, f"http://{address}/api/v2/heartbeat", store.with_name(f"{store.name}.log")) as pid:
+            yield Server(pid, address, f"http://{address}")
 
 
-def _connect(caller: Caller, server: Server) -> Caller:
-    caller.ask("connect", address=server.address, api_key=server.api_key)
-    return caller
+class LanceDbTrial(ChromaTrial):
+    """Embedded: the caller holds the store, and so it is the caller that restarts."""
+
+    def _restart(self, store: Path, stack: ExitStack) -> float:
+        started = time.perf_counter()
+        super()._restart(store, stack)
+        return time.perf_counter() - started
+
+    @contextmanager
+    def _server(self, store: Path) -> Iterator[Server]:
+        yield Server(0, str(store), "")

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -14,14 +15,19 @@ from hived.embedding.encoder import Encoder, load_encoder
 from hived.index.kernel import Array
 
 
+@cache
 def default_encoder() -> Encoder:
     settings = Settings()
     return load_encoder(settings.model, settings.device, settings.graph_dir)
 
 
+def vectors_file(statements: Sequence[str], work_dir: Path) -> Path:
+    return work_dir / f"vectors-{default_encoder().fingerprint}-{len(statements)}.npy"
+
+
 def embedded(statements: Sequence[str], work_dir: Path | None) -> Array:
     encoder = default_encoder()
-    kept = work_dir and work_dir / f"vectors-{encoder.fingerprint}-{len(statements)}.npy"
+    kept = work_dir and vectors_file(statements, work_dir)
     if kept and kept.exists():
         return np.load(kept)
     embedder = Embedder(encoder, cache_bytes=0)
