@@ -28,6 +28,7 @@ _INDEXES = {
     "audit_events": ["org, number"],
     "tombstones": ["org, change", "time"],
     "receipts": ["time"],
+    "run_versions": ["org, origin"],
     "vault_documents": ["org, source"],
     "vault_vectors": ["org, source, passage"],
 }

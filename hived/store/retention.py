@@ -5,7 +5,7 @@ from typing import NamedTuple
 from hived.domain.accounts import Org, Retention
 from hived.domain.clock import DAY, HOUR
 from hived.domain.memory import CRITICAL, Memory
-from hived.store import audit, exports, memories
+from hived.store import audit, exports, memories, runs
 from hived.store.conditions import all_of, unchanged_since
 from hived.store.database import Sql, Where
 from hived.store.memories import MEMORY, erasure_pending_since, to_memory
@@ -97,6 +97,7 @@ def mark_used(sql: Sql, org: str, serials: list[int], time: int) -> None:
 def drop_old_bookkeeping(sql: Sql, now: int) -> None:
     sql.run("DELETE FROM receipts WHERE time < ?", now - RECEIPTS_KEPT_FOR)
     audit.drop_old(sql, now)
+    runs.drop_old(sql, now)
     exports.drop_lapsed(sql, now)
     sql.run("DELETE FROM keys WHERE expire_time > 0 AND expire_time < ?", now - audit.KEPT_FOR)
     # An index older than this fails its checksum and is rebuilt. Those still pending tell a compaction which

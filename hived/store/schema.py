@@ -66,6 +66,9 @@ CREATE TABLE IF NOT EXISTS tombstones (org TEXT, serial BIGINT, change BIGINT, t
 -- What each recent request with an id did. `outcome` holds ids and counts, never content.
 CREATE TABLE IF NOT EXISTS receipts (org TEXT, request BIGINT, body BIGINT, outcome TEXT {LONG}, time BIGINT);
 
+-- What the latest version of each ingested run taught. It holds digests and message numbers, never content.
+CREATE TABLE IF NOT EXISTS run_versions (org TEXT, origin BIGINT, mark TEXT, taught TEXT, removed TEXT, time BIGINT);
+
 CREATE TABLE IF NOT EXISTS vault_sources (org TEXT, place BIGINT, {_SOURCE_COLUMNS});
 
 CREATE TABLE IF NOT EXISTS vault_events (
