@@ -70,7 +70,6 @@ class Vaults:
         self._heavy_slots = asyncio.Semaphore(2)
         self._hourly: asyncio.Task[None] | None = None
         self.by_org: dict[str, OrgVaults] = {}
-        self.shelves = self.by_org
         self.on_change: list[Callable[[str], object]] = []  # Told of each change that a caller makes to a list.
 
     async def start(self) -> None:

@@ -55,6 +55,7 @@ class Vault:
     # As the last fetch's `Copy` gave them.
     skipped: Mapping[int, str] = field(default_factory=dict)
     unfinished: bool = False
+    audit_time: int = 0  # When a fetch last asked whether unchanged files may still be read.
 
     @property
     def stale_since(self) -> int:

@@ -6,6 +6,7 @@ A vault has at most one fetch under way.
 import asyncio
 from functools import partial
 
+from hived.domain.clock import DAY
 from hived.vaults import tables as table
 from hived.vaults.indexing import index
 from hived.vaults.org_vaults import OrgVaults, Vault
@@ -38,20 +39,18 @@ async def _fetch(org_vaults: OrgVaults, vault: Vault) -> None:
 
 
 async def _fetch_and_store(org_vaults: OrgVaults, vault: Vault) -> Copy:
-    source = vault.source
-    rows = (
-        await org_vaults.store.read(lambda sql: table.versioned_documents(sql, org_vaults.org, source.id))
-        if vault.cached
-        else []
-    )
+    source, now = vault.source, org_vaults.clock()
+    read = partial(table.versioned_documents, org=org_vaults.org, source=source.id)
+    documents = [Document(*row) for row in await org_vaults.store.read(read)] if vault.cached else []
+    previous = Previous(documents, vault.skipped, audit_due=now >= vault.audit_time + DAY)
     try:
-        copy = await kinds.fetch(
-            source.pointer, org_vaults.access, Previous([Document(*row) for row in rows], vault.skipped)
-        )
+        copy = await kinds.fetch(source.pointer, org_vaults.access, previous)
     except Withdrawn:
         await org_vaults.change(lambda records: records.withdraw(source.id))
         raise
     vault.unfinished = copy.unfinished
+    if previous.audit_due and not copy.unfinished:
+        vault.audit_time = now
     await org_vaults.change(
         lambda records: records.cache(source.id, copy) if copy.documents else records.withdraw(source.id)
     )

@@ -79,6 +79,8 @@ class Previous:
     documents: Sequence[Document] = ()
     # Why each version of a file that gave no text was skipped.
     skipped: Mapping[int, str] = field(default_factory=dict)
+    # It is time to ask whether the unchanged files may still be read, where a listing does not show that.
+    audit_due: bool = False
 
 
 @dataclass(frozen=True, slots=True)

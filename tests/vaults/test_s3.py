@@ -13,6 +13,7 @@ from hived.vaults.sources import network
 from tests.vaults import documents
 from tests.vaults.fetches import access, fetch, texts
 from tests.vaults.seaweedfs import READER, SeaweedFS
+from tests.vaults.web import reply
 
 
 @pytest.fixture(scope="module")
@@ -118,7 +119,20 @@ def test_a_daemon_keeps_no_key_and_fetches_no_object_again_after_a_restart(s3, s
     client = start_daemon(**settings).operator.client
     assert client.preview_vault(vault.id).vault.status == "ready"
     assert "nightly" in client.build_context("when are dumps taken?", vault_budget=100).payload
-    assert {path for _, path in sent} == {"/ops/"}
+    assert set(sent) == {("GET", "/ops/"), ("HEAD", "/ops/kept/db.md")}
+
+
+def test_an_object_that_is_still_listed_but_may_no_longer_be_read_is_withdrawn_within_a_day(team, site):
+    listing = "".join(f"<Contents><Key>{name}.md</Key><Size>1</Size><ETag>1</ETag></Contents>" for name in "ab")
+    site.otherwise = lambda _: reply(f"<ListBucketResult>{listing}</ListBucketResult>")
+    site.serve("/ops/a.md", "Open."), site.serve("/ops/b.md", "Closed later.")
+    vault = team.client.add_vault("s3", "ops/", base_url=site.base).vault
+    assert "Closed later." in team.client.preview_vault(vault.id).text
+    assert len(site.requests) == 4
+    site.serve("/ops/b.md", reply(status=403))
+    team.daemon.clock.advance(days=1)
+    preview = team.client.preview_vault(vault.id)
+    assert (preview.text, preview.vault.warnings[0][:5]) == ("File: a.md\nOpen.", "b.md:")
 
 
 def test_a_missing_extra_is_named(monkeypatch):

@@ -26,7 +26,7 @@ class Site:
                 except OSError:
                     self.close_connection = True
 
-            do_POST = do_GET
+            do_POST = do_HEAD = do_GET
 
             def log_message(self, *_):
                 pass

@@ -5,7 +5,8 @@ When time runs out, what has been read is kept too, so a large folder arrives ov
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+import random
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -41,6 +42,8 @@ class Note:
     format: Format
     size: int
     read: Callable[[], Awaitable[Content]]
+    # Asks, without fetching it, whether the file may no longer be read. None where its version would show that.
+    is_forbidden: Callable[[], Awaitable[bool]] | None = None
 
 
 def is_hidden(name: str) -> bool:
@@ -88,6 +91,7 @@ async def read_folder(
     with suppress(TimeoutError):
         async with asyncio.timeout(min(_READING_S, session.seconds_left * 0.9)):
             await reading.read_changed()
+            await reading.audit_unchanged()
     return await formats.off_loop(lambda: reading.copy(frozenset(session.grants)))
 
 
@@ -100,6 +104,16 @@ async def _document(note: Note, version: int) -> Document:
     return Document(note.path, await formats.text_of(await note.read()), version)
 
 
+async def _side_by_side(jobs: Iterable[Coroutine[None, None, None]]) -> None:
+    """The first failure cancels the rest, and is raised as itself."""
+    try:
+        async with asyncio.TaskGroup() as group:
+            for job in jobs:
+                group.create_task(job)
+    except ExceptionGroup as failures:
+        raise failures.exceptions[0] from None
+
+
 class _Reading:
     """One pass over a listing."""
 
@@ -110,6 +124,8 @@ class _Reading:
         self._warnings = list(warnings)
         self._unread: dict[Note, int] = {}
         self._failed: dict[Note, FetchFailed] = {}
+        self._to_audit: list[Note] = []
+        self._forbidden: set[int] = set()
         self._characters = 0
         self._advanced = False
         known = {document.version: document for document in previous.documents}
@@ -117,6 +133,7 @@ class _Reading:
             version = _version(note)
             if version and version in known:
                 self._keep(known[version])
+                self._to_audit += [note] if previous.audit_due else []
             elif version in previous.skipped:
                 self._skip(note, version, previous.skipped[version])
             else:
@@ -127,14 +144,23 @@ class _Reading:
         texts = iter([note for note in self._unread if note.format == "text"])
         others = iter([note for note in self._unread if note.format != "text"])
         queues = [texts] * _TEXTS_AT_ONCE + [others] * formats.MAX_CONVERSIONS
-        try:
-            async with asyncio.TaskGroup() as workers:
-                for queue in queues:
-                    workers.create_task(self._work(queue))
-        except ExceptionGroup as group:
-            raise group.exceptions[0] from None
+        await _side_by_side(self._work(queue) for queue in queues)
+
+    async def audit_unchanged(self) -> None:
+        # In random order, so that no file is always the one that time runs out for.
+        queue = iter(random.sample(self._to_audit, len(self._to_audit)))
+
+        async def work() -> None:
+            for note in queue:
+                with suppress(FetchFailed):
+                    if note.is_forbidden and await note.is_forbidden():
+                        self._forbidden.add(_version(note))
+                        self._skip(note, 0, "Skipped. It may no longer be read.")
+
+        await _side_by_side(work() for _ in range(_TEXTS_AT_ONCE))
 
     def copy(self, grants: frozenset[str]) -> Copy:
+        self._documents = [each for each in self._documents if each.version not in self._forbidden]
         failure = next(iter(self._failed.values()), None)
         if self._unread and not self._advanced:
             failure = failure or FetchFailed("Its files did not arrive in time.")

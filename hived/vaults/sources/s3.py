@@ -135,9 +135,12 @@ class _Bucket:
             key = unquote_plus(entry.findtext("{*}Key", "")) if encoded else entry.findtext("{*}Key", "")
             path, size = key.removeprefix(prefix), int(entry.findtext("{*}Size", "0"))
             if size and notes.is_note(path) and not any(map(notes.is_hidden, path.split("/"))):
-                read = partial(self.read, key)
-                found.append(Note(notes.shown(path), entry.findtext("{*}ETag", ""), format_of(key), size, read))
+                calls = partial(self.read, key), partial(self._is_forbidden, key)
+                found.append(Note(notes.shown(path), entry.findtext("{*}ETag", ""), format_of(key), size, *calls))
         return found
+
+    async def _is_forbidden(self, key: str) -> bool:
+        return (await self._call("HEAD", key)).status == httpx2.codes.FORBIDDEN
 
     async def read(self, key: str, *, by_media_type: bool = False) -> Content:
         reply = self._checked(await self._call("GET", key))
