@@ -1,10 +1,10 @@
 """The `[Reference vaults]` section of a context. Runs on the event loop, and never waits for a fetch."""
 
 import asyncio
-from collections.abc import Sequence
 
 from hived.index.kernel import Array
 from hived.index.relevance import Calibration
+from hived.index.windows import Windows
 from hived.payload.packer import Packer
 from hived.recall.question import Question, windows
 from hived.vaults import indexing, refresh, section
@@ -49,7 +49,7 @@ async def _openings(org_vaults: OrgVaults, agent: str) -> Section:
 
 
 async def _passages(
-    org_vaults: OrgVaults, agent: str, texts: Sequence[str], vectors: Array, budget: int, calibration: Calibration
+    org_vaults: OrgVaults, agent: str, texts: Windows, vectors: Array, budget: int, calibration: Calibration
 ) -> Section:
     """The passages that best answer a question, from all of the agent's sources. The heading counts in the budget."""
     org_vaults.searched = True
