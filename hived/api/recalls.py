@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from hived.api import replies, requests
 from hived.domain import memory as rules
 from hived.domain.accounts import Key
+from hived.domain.clock import to_datetime
 from hived.domain.errors import InvalidArgument
 from hived.recall.handoff import Handoffs
 from hived.recall.question import MAX_BUDGET, MAX_QUESTION_BYTES, NO_LIMIT, SCOPES, Question
@@ -15,6 +16,7 @@ from hived.recall.recaller import Confirmation, Recaller
 from hived_client.v1 import memory_pb2 as pb
 
 MAX_RECALL_BATCH = 256
+_YEARS = range(1900, 3000)
 
 
 class RecallService:
@@ -76,9 +78,16 @@ def question(request: Any, caller: Key) -> Question:
         metadata=requests.pairs(request) if request.metadata else (),
         limit=rules.in_range("limit", requests.optional(request, "limit", NO_LIMIT), 1, NO_LIMIT),
         strict=request.strict,
-        now=requests.time(request, "now", 0) if request.HasField("now") else None,
+        now=_now(request) if request.HasField("now") else None,
         time_zone=_zone(request.time_zone) if request.time_zone else UTC,
     )
+
+
+def _now(request: Any) -> int:
+    now = requests.time(request, "now", 0)
+    if to_datetime(now).year not in _YEARS:
+        raise InvalidArgument(f"now: is not in the years {_YEARS[0]} to {_YEARS[-1]}. A Timestamp counts seconds.")
+    return now
 
 
 def _zone(name: str) -> ZoneInfo:

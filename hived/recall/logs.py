@@ -17,7 +17,7 @@ _LEADING_STAMP = re.compile(_STAMP)
 # Some logs arrive with their newlines escaped or lost.
 _LOST_LINE_END = re.compile(rf"\\n| (?=\[?\d{{4}}-\d\d-\d\d[T ]\d\d:)|(?<!\d) (?={_STAMP})")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z].)(?<!\b[DM]r.)(?<!Mrs.)(?<!e\.g.)(?<!i\.e.)[\"”)]? +|(?<=[。！？])")
-_SYMBOLS = re.compile(r"[\d_!-&(-+/:->@\[-`{-~]|\.(?=\w)| {2}")
+_SYMBOLS = re.compile(r"[\d_#-&(-+/:->@\[-`{-~]|\.(?=\w)| {2}")
 _PROSE_SYMBOLS = 0.15
 
 

@@ -12,8 +12,8 @@ from hived.recall.intent import Intent
 
 # Being of the time that was asked for is some evidence of relevance,
 _RELEVANCE = 0.06
-# and it outweighs a somewhat closer match of another time.
-_FAVOUR = 0.25
+# and it outweighs a closer match of another time: the score gains this, and this share of the match.
+_FAVOUR, _FAVOUR_SHARE = 0.1, 0.5
 # "The latest drill" is the newest of the matches that score at least this share of the best.
 _COMPARABLE = 0.7
 
@@ -59,7 +59,7 @@ def favour_period(found: Array, start: int, end: int, lower_bar: float) -> None:
         one = found[number]
         if start <= row_at(one.row).time < end:
             one.relevance += lower_bar + _RELEVANCE
-            one.score += _FAVOUR
+            one.score += _FAVOUR + _FAVOUR_SHARE * one.match
 
 
 @kernel

@@ -3,6 +3,7 @@
 import base64
 import random
 import uuid
+from datetime import UTC, datetime
 
 import pytest
 from hypothesis import given, settings
@@ -112,3 +113,13 @@ def test_an_entry_shows_kind_agent_date_and_verification(hive):
     stored = hive.remember("Run:\nmake clean", kind="command", agent="ci", metadata={"verification": "assumed"}).memory
     date = stored.create_time.ToDatetime().date()
     assert hive.recall("make clean").payload == f"[command ci {date} assumed] Run:\n| make clean"
+
+
+def test_marks_and_projects_are_counted_exactly(hive):
+    texts = ("The relay's address is 10.0.0.5.", "The relay moved to the address 10.0.0.9 in the new rack.")
+    for month, text in enumerate(texts, 1):
+        hive.remember(text, source_ref="mail/eu", create_time=datetime(2025, month, 1, tzinfo=UTC))
+    for options in ({}, {"source_ref": "mail/eu"}):
+        reply = hive.recall("relay 10.0.0.5", **options)
+        assert " later] " in reply.payload
+        assert reference_count(GPT2)(reply.payload) == reply.tokens
