@@ -111,11 +111,19 @@ class Query(NamedTuple):
     calibration: Calibration
 
     @classmethod
-    def of(cls, searcher: Searcher, user: int, windows: Windows, vectors: Floats, calibration: Calibration) -> "Query":
+    def of(
+        cls,
+        searcher: Searcher,
+        user: int,
+        windows: Windows,
+        vectors: Floats,
+        calibration: Calibration,
+        least_doubt: float = 0.0,
+    ) -> "Query":
         def probe(text: str, codes: bytes, vector: Floats, candidates: int, length: float = 1.0) -> Probe:
             values, scales = quantise(vector)
             words = weigh(searcher.segments, user, np.frombuffer(codes, np.int64))
-            doubt, gain = calibration.doubt(foreign_share(text)), calibration.gain(length)
+            doubt, gain = max(calibration.doubt(foreign_share(text)), least_doubt), calibration.gain(length)
             return Probe(words, values[0], scales.item(0) * length, float(doubt), gain, candidates)
 
         asked, codes = windows.asked, list(map(term_codes, windows))

@@ -24,7 +24,9 @@ from hived.recall.links import (
 
 # The best match, and the best for each part of a question, get two chains: the real update is only the second strongest
 # link about one time in five. Those of the next few that score nearly as well get one.
-_MATCHES_FOLLOWED, _NEARLY_AS_WELL = 5, 0.75
+_MATCHES_FOLLOWED, _NEARLY_AS_WELL = 5, 0.6
+# With more matches than this a payload is full, and each guess pushes a match out. Then only the best are followed.
+_MANY_MATCHES = 24
 # A weak link is followed only from such a best match, and only if the question is plainly about it.
 _PLAINLY, _FAIRLY_STRONG = 0.1, 0.5
 # Each step of a chain is another guess, so it needs better grounds than the first.
@@ -82,11 +84,11 @@ def _follow_matches(
 ) -> Ints:
     """For each step of a chain: its match's place, its row, its position in `found`, and whether it is the first."""
     steps, count = np.empty((2 * _CHAIN_SHOWN * len(order), 4), np.int64), 0
-    walked = np.empty(2 * _CHAIN_WALKED, np.int64)
+    walked, followed = np.empty(2 * _CHAIN_WALKED, np.int64), _MATCHES_FOLLOWED if len(order) <= _MANY_MATCHES else 1
     for place in range(len(order)):
         match, length = found[order[place]], 0
         leads = place == 0 or match.leads
-        if not leads and (place >= _MATCHES_FOLLOWED or match.score < _NEARLY_AS_WELL * found[order[0]].score):
+        if not leads and (place >= followed or match.score < _NEARLY_AS_WELL * found[order[0]].score):
             continue
         least = WEAKEST if leads and match.relevance >= plain else _FAIRLY_STRONG
         near = with_rare_words(segments, wanted, pool, match.row) if is_partial else pool

@@ -45,5 +45,7 @@ def _of_sentence(sentence: str, now: int, zone: tzinfo) -> Intent:
         rest = words_of(period.rest)
         # "See you Monday" is small talk. "Monday" and "what's new today?" are not.
         if not (is_small_talk(words) and rest and "what" not in rest):
-            return Intent(False, is_vague(rest), period.start, period.end, period.newest_first)
+            # To favour all that is "before March" would tell matches apart too little, and memories come after events.
+            end = period.end if is_vague(rest) or period.start != ALWAYS else NEVER
+            return Intent(False, is_vague(rest), period.start, end, period.newest_first)
     return Intent(is_small_talk(words), True) if is_vague(words) else _PLAIN

@@ -21,11 +21,11 @@ from hived.recall.question import Question
 AGENT_FAVOUR = 0.1
 # What is known of this very user or project bears on a task more often than what is shared.
 OWN_FAVOUR = 0.05
-# A memory that scores under this share of the best is padding,
-SHARE_OF_BEST = 0.5
-# unless it is among the first few and has this share. What a task needs is often a caution that only touches its
-# subject, and a missed memory costs an agent far more than a spare line.
-FEW, SHARE_FOR_FEW, ALLOWANCE_FOR_FEW = 10, 0.35, 0.2
+# A memory is shown if it scores this share of the best, and is relevant or among the first few.
+SHARE_OF_BEST, FEW = 0.5, 10
+# What a task needs is often a caution that only touches its subject, and a missed memory costs an agent far more than a
+# spare line. So the first entries and tokens also take those with this share of the best, this far under the bar.
+EARLY_SHARE, EARLY_ALLOWANCE, EARLY_ENTRIES, EARLY_TOKENS = 0.3, 0.25, 14, 400
 # When the best falls short by less than this share of the bar, a few are shown as `maybe`.
 # Unrelated questions fall further.
 DOUBT, MAYBES = 0.21, 3
@@ -67,9 +67,7 @@ def rank(searcher: Searcher, question: Question, intent: Intent, query: Query, w
     crowds: list[int] = []
     while True:
         found = _weigh(searcher, question, period, query, wanted, rows, needed)
-        margin = _admit_first_few(
-            found, needed, 0.0 if question.strict or query.whole.doubt > _UNREAD else DOUBT * needed
-        )
+        margin = _admit_early(found, needed, 0.0 if question.strict or query.whole.doubt > _UNREAD else DOUBT * needed)
         if not len(order := by_score(found)):
             return Ranking(found, order, plan, among.size, margin)
         order, most_repeated = arrange(found, order, dimensions, same_subject, near_identical)
@@ -147,14 +145,14 @@ def _favour(found: Array, agents: Ints, source: int) -> None:
 
 
 @kernel
-def _admit_first_few(found: Array, needed: float, doubt: float) -> float:
+def _admit_early(found: Array, needed: float, doubt: float) -> float:
     """Makes the best few eligible, if the very best is within `doubt` of the bar. Returns by how much it clears it."""
     margin, scores = -np.inf, np.empty(len(found), np.float32)
     for number in range(len(found)):
         margin, scores[number] = max(margin, found[number].relevance - needed), found[number].score
     if margin >= -doubt:
-        for number in best(scores, FEW):
-            found[number].eligible |= found[number].relevance >= needed - ALLOWANCE_FOR_FEW
+        for number in best(scores, EARLY_ENTRIES):
+            found[number].eligible |= found[number].relevance >= needed - EARLY_ALLOWANCE
     return margin
 
 
@@ -168,11 +166,13 @@ def _without_padding(found: Array, order: Ints, needed: float) -> tuple[Ints, in
     for place in range(len(order)):
         kept[count] = order[place]
         count += place == 0 or found[order[place]].leads
+    tokens = row_at(found[order[0]].row).tokens
     for place in range(1, len(order)):
-        one = found[order[place]]
-        is_good = one.score >= SHARE_OF_BEST * best_match
-        is_early = place < FEW and (one.match >= SHARE_FOR_FEW * best_match or one.relevance >= needed)
-        if (is_good or is_early) and not one.leads:
-            kept[count], count = order[place], count + 1
+        one, its_tokens = found[order[place]], row_at(found[order[place]].row).tokens
+        is_early = place < EARLY_ENTRIES and tokens + its_tokens <= EARLY_TOKENS
+        is_fair = one.match >= EARLY_SHARE * best_match or one.relevance >= needed
+        is_good = one.score >= SHARE_OF_BEST * best_match and (one.relevant or one.supported or place < FEW)
+        if (is_good or (is_early and is_fair)) and not one.leads:
+            kept[count], count, tokens = order[place], count + 1, tokens + its_tokens
         surplus += one.surplus
     return kept[:count], surplus

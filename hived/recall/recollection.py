@@ -27,6 +27,8 @@ from hived.recall.spelling import mended
 MAX_REPLY_BYTES = 16 << 20
 # A question whose best match clears the bar by this much is not checked for misspellings, which takes time.
 _WELL_CLEAR = 0.25
+# Its vector is still that of the misspelt text, so its words count for more.
+_MISSPELT_DOUBT = 0.2
 
 
 @dataclass(slots=True)
@@ -69,7 +71,7 @@ def recall(
     query = Query.of(searcher, wanted.user, windows, vectors, calibration)
     ranking = rank(searcher, question, intent, query, wanted)
     if ranking.margin < _WELL_CLEAR and (respelt := mended(windows, searcher, wanted.user, counter.is_common_word)):
-        second_query = Query.of(searcher, wanted.user, respelt, vectors, calibration)
+        second_query = Query.of(searcher, wanted.user, respelt, vectors, calibration, _MISSPELT_DOUBT)
         if (second := rank(searcher, question, intent, second_query, wanted)).margin > ranking.margin:
             query, ranking = second_query, second
     critical = unconditional.critical(searcher, question, query, wanted)
