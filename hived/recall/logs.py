@@ -26,7 +26,7 @@ def pieces(line: str) -> list[str]:
     lines = _LOST_LINE_END.split(line) if len(line) > WINDOW_CHARS else [line]
     parts = [part for one in lines for part in ([one] if _LOG_LINE.match(one) else _SENTENCE_END.split(one))]
     cut = (part[start : start + WINDOW_CHARS].strip() for part in parts for start in range(0, len(part), WINDOW_CHARS))
-    return [piece for piece in cut if piece]
+    return [piece for piece in dict.fromkeys(cut) if piece]
 
 
 def is_prose(piece: str) -> bool:

@@ -12,23 +12,23 @@ _SHORT_NAME = re.compile(r"\b(?:IT|US|WHO)\b|^Go$")
 # These are small talk in "good job" and "no problem", but a subject when alone or asked about.
 _NOUNS = frozenset(
     """afternoon approved christmas course day evening fair friday help holidays idea job leave mate minute monday
-    morning move night problem resume rush saturday sense start sunday talk thursday today tomorrow tuesday wednesday
-    weekend year yesterday""".split()  # noqa: SIM905
+    morning move night plan problem resume rush saturday sense start step sunday talk team thursday time today
+    tomorrow tuesday wednesday weekend year yesterday""".split()  # noqa: SIM905
 )
 # Their forms matter: "that works" is small talk, and "where do I work?" is not.
 _PLEASANTRIES = frozenset(
-    """absolutely actually advance agree agreed ah aha ahead ain alright amazing anyway anyone apologies appreciate
-    appreciated aren asap away awesome back bad best better brb brilliant bye carry certainly cheers come confirm
-    confirmed continue cool correct couldn dear definitely done else enough everyone everything exactly excellent
-    fantastic fine finish finished folks further get give glad go goes going gone good goodbye got gotcha great guess
-    guys ha haha hahaha hang happy hello helpful helps hey hi hiya hm hmm hmmm hold hope huh hurry indeed k keep kind
-    kindly kk know later let lets lgtm lol look looks lot love lovely made makes many maybe mean mind moment more much
-    nah need never nevermind new next nice nope noted nothing now np oh ok okay once one oops perfect perhaps please
-    pls plz proceed quick ready really regards repeat retry right said say sec second see seems sincerely someone
-    something soon sorry sound sounds still stop super sure take tell thank thanks thing things think thinking though
-    thx try ty ugh uh um understand understood up wait way welcome well whatever whoops wishes wonderful worked works
-    worries wow wrong yay yeah yep yes yet yo yup bitte ciao danke gracias grazie hallo hola ja merci nein obrigado
-    oui si sí vale weiter да спасибо 好 好的 继续 谢谢 はい""".split()  # noqa: SIM905
+    """1 absolutely actually advance agree agreed ah aha ahead ain alright amazing anyone anyway apologies appreciate
+    appreciated aren asap away awesome back bad best better bitte both brb brilliant bye carry certainly cheers ciao
+    come confirm confirmed continue cool correct couldn danke dear definitely done else enough everyone everything
+    exactly excellent fantastic fine finish finished fixed folks further get give glad go goes going gone good goodbye
+    got gotcha gracias grazie great guess guys ha haha hahaha hallo hang happy hello helpful helps hey hi hiya hm hmm
+    hmmm hola hold hope huh hurry indeed interesting ja k keep kind kindly kk know later let lets lgtm lol look looks
+    lot love lovely made makes many maybe mean merci mind moment more much nah need nein never nevermind new next nice
+    nope noted nothing now np obrigado oh ok okay once one oops oui perfect perhaps please pls plz proceed quick ready
+    really regards repeat retry right said same say sec second see seems ship si sincerely someone something soon
+    sorry sound sounds still stop super sure sí take tell thank thanks thing things think thinking though thx try ty
+    ugh uh um understand understood up vale wait way weiter welcome well whatever whoops wishes wonderful worked works
+    worries wow wrong yay yeah yep yes yet yo yup да спасибо はい 好 好的 继续 谢谢""".split()  # noqa: SIM905
 )
 _SMALL_TALK = STOP_WORDS | _NOUNS | _PLEASANTRIES
 # What a question about a time says when it has no other subject: "did anything go wrong yesterday?"

@@ -31,7 +31,7 @@ def test_a_chain_of_updates_follows_its_match_to_the_end(fixes):
 
 
 def test_an_update_is_followed_though_the_question_finds_hundreds_of_nearer_memories(hive):
-    places = [f"{town} {room}" for town in "Oslo Lima Pune Cork Graz Kobe".split() for room in range(40)]
+    places = [f"{town} {room}" for town in ["Oslo", "Lima", "Pune", "Cork", "Graz", "Kobe"] for room in range(40)]
     hive.remember_batch([dated(f"Paper invoices of the {place} office are archived yearly.", 200) for place in places])
     hive.remember_batch([dated(OLD, 90), dated(NEW, 60), dated(NEWEST, 30)])
     assert contents(hive.recall("on which file server are invoices archived?"))[:3] == [OLD, NEW, NEWEST]

@@ -51,7 +51,7 @@ def test_a_fix_buried_in_a_long_memory_is_found_by_other_words(fixes):
 
 def test_a_close_match_is_a_maybe_unless_the_recall_is_strict(hive):
     hive.remember_batch([{"content": content} for content in FIXES.values()])
-    reply = hive.recall(question := "my laptop shows the wrong hour", explain=True)
+    reply = hive.recall(question := "newsletter signup", explain=True)
     assert 1 <= len(reply.memories) <= 3
     assert all(memory.maybe for memory in reply.memories)
     assert all(" maybe] " in line for line in reply.payload.splitlines())

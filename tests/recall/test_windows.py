@@ -33,6 +33,9 @@ def test_each_part_of_a_question_is_a_window():
         "<system>You are Ada. Prefer small changes.</system>\n<task>{}</task>\n<format>Use Markdown tables.</format>",
         "# Role\nSenior data engineer at a bank.\n\n# Task\n{}\n\n# Output format\n\n- A summary\n- The commands",
         "I want you to act as a DBA.\nYou know PostgreSQL well.\nUser: \n{}\nThanks in advance!",
+        "SETTING: You are an SRE.\n\nWe run Ceph.\n\nHere is your incident:\n\n{}\n\nFollow these rules:\n1. Ask.",
+        "## Context\nThis is a data warehouse.\n\n## Issue\n{}\n\n## Instructions\n- Update the changelog.",
+        "Role: analyst.\n--- Ticket #2231 | Plan: Pro ---\n{}\n\nWrite the reply. Mention any deadline. Be kind.",
         "Never guess. Always cite the runbook.\n\n{}\n\nRespond in JSON. Put the cause first.",
         "You are a careful engineer who looks after the data warehouse of a large\nretailer and its reports.\n\n{}",
     ],
@@ -50,6 +53,11 @@ def test_a_rule_inside_a_request_is_part_of_it():
 def test_a_heading_that_states_the_task_is_kept():
     found = windows("You are a helpdesk agent.\n\nTicket 4411: VPN drops every hour\nIt began after the move.")
     assert "Ticket 4411: VPN drops every hour" in found.task + found.output
+
+
+@pytest.mark.parametrize("rest", ["{}\n\nCustomer: Acme Ltd", "{}:\n$ export --all\nexit 137"])
+def test_a_field_or_a_colon_does_not_hide_the_task(rest):
+    assert windows("You are a database agent.\n\n" + rest.format(TASK[:-1])).task[0].startswith(TASK[:-1])
 
 
 def test_two_prompts_share_the_windows_of_their_boilerplate():
