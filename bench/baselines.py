@@ -1,10 +1,11 @@
-"""Exact dense search and plain BM25, with no gate, each filling the same budget with the same entries as hived."""
+"""Exact dense search and plain BM25, with no gate. Each fills the same budget with the same entries as hived."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
+from bench.agent_sets import Answer, Organisation
 from bench.indexes import rows_of, searcher_of
 from hived.config import Settings
 from hived.domain.clock import system_clock
@@ -21,7 +22,9 @@ from hived.payload.tokens import TokenCounter
 from hived.recall.question import DEFAULT_BUDGET
 
 Records = Sequence[dict[str, Any]]
-Asker = Callable[[Sequence[str]], list[tuple[list[str], int]]]
+Asker = Callable[[Sequence[str]], list[Answer]]
+
+_TOP = 20
 
 
 class Baselines:
@@ -44,11 +47,26 @@ class Baselines:
 
         return self._asker(records, score)
 
+    def dense_top(self, organisation: Organisation) -> list[Answer]:
+        """The nearest twenty, whatever the budget."""
+        vectors = np.concatenate([self._encoder.encode([m["content"]], "passage") for m in organisation.memories])
+        chosen = []
+        for question in organisation.questions:
+            visible = organisation.visible(question)
+            scores = vectors[visible] @ self._encoder.encode([question["q"]], "question")[0]
+            chosen.append([organisation.memories[visible[place]]["id"] for place in best(scores, _TOP)])
+        return self.as_lists(organisation, chosen)
+
+    def as_lists(self, organisation: Organisation, chosen: Sequence[list[str]]) -> list[Answer]:
+        """Each question's memories with the tokens that they take as a plain list, which has no labels."""
+        content = {memory["id"]: memory["content"] for memory in organisation.memories}
+        return [(ids, self._counter.count("\n".join(f"- {content[each]}" for each in ids))) for ids in chosen]
+
     def _asker(self, records: Records, score: Callable[[str], Array]) -> Asker:
         entries = [entry(Memory(r["text"], write_time=system_clock()), *split(r["text"])[0]) for r in records]
         tokens = list(map(self._counter.count, entries))
 
-        def ask(question: str) -> tuple[list[str], int]:
+        def ask(question: str) -> Answer:
             scores = score(question)
             packer: Packer[int] = Packer(self._counter, DEFAULT_BUDGET)
             packer.offer((row, tokens[row]) for row in best(scores, 100).tolist())

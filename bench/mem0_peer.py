@@ -1,15 +1,19 @@
-"""mem0 on its default store, for timing its restart. Runs under the peers' interpreter.
+"""mem0 on its default store, with hived's default model and no language model. Runs under the peers' interpreter.
 
     python -m bench.mem0_peer STORE MODEL_DIR load < statements
+    python -m bench.mem0_peer STORE MODEL_DIR answer < organisation.json
     python -m bench.mem0_peer STORE MODEL_DIR QUESTION
 
-Loading skips mem0's language model and stores random vectors, since a restart does not depend on their values. Its BM25
-model is left out, which only shortens its restart.
+`load` stores random vectors, since a restart does not depend on their values, and a question then times the restart.
+`answer` prints the ids that a search with default settings gives for each of an organisation's questions. mem0's BM25
+model is left out, so its search is dense only.
 """
 
+import json
 import os
 import sys
 from pathlib import Path
+from typing import Any
 from uuid import uuid4
 
 import numpy as np
@@ -32,8 +36,24 @@ def main(store: str, model_dir: str, question: str) -> None:
             payloads = [{"data": text, "user_id": "bench"} for text in texts]
             random = np.random.default_rng().normal(size=(len(texts), 384)).tolist()
             memory.vector_store.insert(random, payloads, [str(uuid4()) for _ in texts])
+    elif question == "answer":
+        print(json.dumps(answer(memory, json.load(sys.stdin))))
     else:
         print(len(memory.search(question, filters={"user_id": "bench"}, threshold=0)["results"]), flush=True)
+
+
+def answer(memory: Any, organisation: dict[str, Any]) -> list[list[str]]:
+    for stored in organisation["memories"]:
+        labels = {"label": stored["id"], "project": stored["project"] or "-", "about": stored["user"] or "-"}
+        memory.add(stored["content"], user_id="bench", metadata=labels, infer=False)
+    answers = []
+    for question in organisation["questions"]:
+        filters = {"user_id": "bench", "about": {"in": ["-", question.get("user") or "-"]}}
+        if question.get("project"):
+            filters["project"] = {"in": ["-", question["project"]]}
+        results = memory.search(question["q"], filters=filters)["results"]
+        answers.append([result["metadata"]["label"] for result in results])
+    return answers
 
 
 if __name__ == "__main__":

@@ -1,8 +1,9 @@
-"""What lands in the prompt: labelled sets through a daemon with default settings, beside two plain baselines.
+"""What lands in the prompt: labelled sets through a daemon with default settings, beside plain baselines and mem0.
 
-    python -m bench.quality DATA_DIR [--model NAME] [--quick]
+    python -m bench.quality DATA_DIR [--model NAME] [--quick] [--peers-python PYTHON]
 
-Each folder of DATA_DIR with a corpus.jsonl and a queries.jsonl is a set. bench/README.md gives the format.
+Each folder of DATA_DIR with a corpus.jsonl and a queries.jsonl is a set, and each file of DATA_DIR/agents an
+organisation with agents' questions. bench/README.md gives the formats.
 """
 
 import argparse
@@ -13,24 +14,25 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from itertools import count
 from pathlib import Path
 from statistics import fmean
-from typing import Any
 
 from rich.console import Console
 from rich.table import Table
 
+from bench import agent_sets
+from bench.agent_sets import Answer, Organisation, Record
 from bench.baselines import Baselines
 from bench.daemon import hived_daemon, load_memories
 from bench.load import in_batches
+from bench.peers import prepare_peers
 from bench.statements import read_statements
 from hived.config import Settings
 from hived.domain.memory import KINDS
 from hived_client import Client
 
-Record = dict[str, Any]
-Answer = tuple[list[str], int]  # The ids in a payload, and its tokens.
 Asker = Callable[[Sequence[str]], list[Answer]]
 
 _org_numbers = count()
@@ -139,22 +141,40 @@ def run(operator: Client, sets: list[LabelledSet], data_dir: Path, baselines: Ba
     return [evidence, empties]
 
 
+def run_agents(
+    operator: Client, organisations: list[Organisation], baselines: Baselines | None, peers_python: Path | None
+) -> Table:
+    systems: dict[str, agent_sets.System] = {"hived": partial(agent_sets.through_daemon, operator)}
+    if baselines:
+        systems["Dense top 20"] = baselines.dense_top
+    if baselines and peers_python:
+        peers = prepare_peers(peers_python, Path())
+        systems["mem0"] = lambda each: baselines.as_lists(each, agent_sets.through_mem0(*peers, each))
+    return agent_sets.table(organisations, systems)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data_dir", type=Path)
     parser.add_argument("--model", default=Settings().model)
     parser.add_argument("--quick", action="store_true", help="only the sets as they are, through the daemon")
+    parser.add_argument("--peers-python", type=Path, help="adds mem0: an interpreter with peers-requirements.txt")
     arguments = parser.parse_args()
     sets = [LabelledSet.read(path.parent) for path in sorted(arguments.data_dir.glob("*/queries.jsonl"))]
-    if not sets:
-        parser.error(f"no folder of {arguments.data_dir} holds a queries.jsonl")
+    organisations = list(map(Organisation.read, sorted(arguments.data_dir.glob("agents/*.json"))))
+    if not sets and not organisations:
+        parser.error(f"{arguments.data_dir} has no folder with a queries.jsonl, and no agents/*.json")
     baselines = None if arguments.quick else Baselines(Settings(model=arguments.model))
     with (
         tempfile.TemporaryDirectory() as scratch,
         hived_daemon(Path(scratch, "data"), "--model", arguments.model) as server,
         server.client() as operator,
     ):
-        Console(width=140).print(*run(operator, sets, arguments.data_dir, baselines))
+        console = Console(width=140)
+        if organisations:
+            console.print(run_agents(operator, organisations, baselines, arguments.peers_python))
+        if sets:
+            console.print(*run(operator, sets, arguments.data_dir, baselines))
 
 
 if __name__ == "__main__":
