@@ -13,7 +13,7 @@ from hived.index.layout import code, row_tags
 from hived.index.manifest import Manifest, Segment
 from hived.index.relevance import Calibration
 from hived.index.rows import Rows
-from hived.index.searcher import Searcher
+from hived.index.searcher import CANDIDATES, Searcher
 from hived.index.windows import Windows
 from hived.index.words import term_codes
 from hived.memories.similar import close_to
@@ -34,11 +34,12 @@ class _Counter:
 
 
 def warm_up() -> None:
-    user, vectors = code("u"), np.ones((2, 8), np.float32)
+    size = CANDIDATES + 1  # Of fewer rows, all are candidates with no search by words.
+    user, vectors, serials = code("u"), np.eye(size, 8, dtype=np.float32) + 1, range(1, size + 1)
     shared = {"expiry": NEVER, "user": user, "agent": 1, "thread": 1, "importance": CRITICAL}
-    fields = {"serial": (1, 2), "written": (1, 2), **{name: (value, value) for name, value in shared.items()}}
+    fields = {"serial": serials, "written": serials, **{name: [value] * size for name, value in shared.items()}}
     tags = array("q", row_tags(1, 0, 0, CRITICAL)).tobytes()
-    rows = Rows.of(fields, vectors, [term_codes(_TEXT)] * 2, [tags] * 2, [b"[] entry"] * 2, [b"record"] * 2)
+    rows = Rows.of(fields, vectors, *([each] * size for each in (term_codes(_TEXT), tags, b"[] entry", b"record")))
     searcher = Searcher(Manifest(1, (Segment.in_memory(rows),)))
     calibration, counter = Calibration(reads_other_scripts=False), cast("TokenCounter", _Counter())
     # Between them: a match, the latest of a time, a time alone, and a misspelling that matches nothing.

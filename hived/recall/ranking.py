@@ -8,14 +8,14 @@ import numpy as np
 
 from hived.domain.memory import ALWAYS, NEVER
 from hived.index.kernel import Array, Ints, best, kernel
-from hived.index.layout import code, row_at
+from hived.index.layout import code, cosine_between, row_at
 from hived.index.relevance import Query, bar, gate
 from hived.index.searcher import Searcher, union
 from hived.index.selection import NOTHING, RowFilter
 from hived.payload.entries import SMALLEST_ENTRY_TOKENS
 from hived.recall import follow_ups, neighbours, times
 from hived.recall.intent import Intent
-from hived.recall.ordering import NEAR_IDENTICAL, SAME_SUBJECT, arrange, by_score
+from hived.recall.ordering import NEAR_IDENTICAL, REPEATS_SHOWN, SAME_SUBJECT, arrange, by_score
 from hived.recall.question import Question
 
 AGENT_FAVOUR = 0.1
@@ -64,10 +64,11 @@ def rank(searcher: Searcher, question: Question, intent: Intent, query: Query, w
         rows = union(rows, searcher.candidates([query.whole], then, among_then)[0], NOTHING)
         period = times.Favour(intent.start, intent.end, needed - bar(among_then.size))
     same_subject, near_identical = calibration.cosine_of(SAME_SUBJECT), calibration.cosine_of(NEAR_IDENTICAL)
+    doubt = 0.0 if question.strict or query.whole.doubt > _UNREAD else DOUBT * needed
     crowds: list[int] = []
     while True:
         found = _weigh(searcher, question, period, query, wanted, rows, needed)
-        margin = _admit_early(found, needed, 0.0 if question.strict or query.whole.doubt > _UNREAD else DOUBT * needed)
+        margin = _admit_early(found, needed, doubt, dimensions, same_subject)
         if not len(order := by_score(found)):
             return Ranking(found, order, plan, among.size, margin)
         order, most_repeated = arrange(found, order, dimensions, same_subject, near_identical)
@@ -145,14 +146,20 @@ def _favour(found: Array, agents: Ints, source: int) -> None:
 
 
 @kernel
-def _admit_early(found: Array, needed: float, doubt: float) -> float:
+def _admit_early(found: Array, needed: float, doubt: float, dimensions: int, same_subject: float) -> float:
     """Makes the best few eligible, if the very best is within `doubt` of the bar. Returns by how much it clears it."""
     margin, scores = -np.inf, np.empty(len(found), np.float32)
     for number in range(len(found)):
         margin, scores[number] = max(margin, found[number].relevance - needed), found[number].score
     if margin >= -doubt:
-        for number in best(scores, EARLY_ENTRIES):
-            found[number].eligible |= found[number].relevance >= needed - EARLY_ALLOWANCE
+        early = best(scores, EARLY_ENTRIES)
+        for number in early:
+            one, copies = found[number], 0
+            if not one.eligible and one.relevance >= needed - EARLY_ALLOWANCE:
+                for other in early:
+                    copies += cosine_between(one.row, found[other].row, dimensions) >= same_subject
+                # Beside a firm match, a routine note that many others repeat is not worth a guess.
+                one.eligible = margin < 0 or copies < REPEATS_SHOWN
     return margin
 
 

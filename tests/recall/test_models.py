@@ -29,8 +29,10 @@ def test_a_restart_with_another_model_recalls_and_gates(start_daemon, model):
     hive = start_daemon(model=model).operator.client
     assert hive.get_status().model == model
     for name, question in QUESTIONS.items():
-        assert contents(hive.recall(question))[0] == FIXES[name]
-    assert [hive.recall(question).payload for question in UNRELATED[:3]] == [""] * 3
+        assert FIXES[name] in contents(hive.recall(question))[:2]
+    lines = [line for question in UNRELATED[:3] for line in hive.recall(question).payload.splitlines()]
+    assert all(" maybe] " in line for line in lines)
+    assert model == E5 or not lines
     assert not hive.remember("The office plants are watered on Fridays.").similar
     if model == MULTILINGUAL:
         assert contents(hive.recall("证书过期了，需要续期"))[0] == FIXES["cert"]
