@@ -14,14 +14,17 @@ from hived.config import Settings
 from hived.domain.accounts import Key
 from hived.domain.clock import Clock
 from hived.domain.errors import NotFound, Overloaded
-from hived.domain.memory import MAX_BATCH, Draft, Filter, Memory, draft
+from hived.domain.masking import mask
+from hived.domain.memory import MAX_BATCH, Draft, Filter, Memory, digest, draft
 from hived.memories.operations import Memories
-from hived.runs import reading
+from hived.runs import reading, revisions
 from hived.runs.endpoint import Endpoint, EndpointFailed
 from hived.runs.findings import IMPORTANCE, Finding, best
 from hived.runs.provenance import Provenance
 from hived.runs.reading import Reading
 from hived.store import memories as stored
+from hived.store import runs
+from hived.store.runs import RunVersion
 from hived.store.transactions import Store
 
 RULES = "rules"
@@ -75,10 +78,14 @@ class Sessions:
             findings, extractor, fallback_reason = await self._extract(run)
             history = provenance.history(earlier)
             drafts = [
-                self._draft(caller, origin, found, extractor, run, provenance.pair(found, history))
+                self._draft(caller, origin, found, extractor, run, provenance, history)
                 async for found in pacing.on_loop(findings)
             ]
-            stale = _replace_earlier_wordings(drafts, earlier, provenance)
+            taught = frozenset(revisions.name(new.memory) for new in drafts)
+            stale = revisions.replace_earlier_wordings(drafts, earlier, provenance)
+            versions = await self._store.read(lambda sql: runs.of_origin(sql, caller.org, digest(*origin)))
+            versions = [version for version in versions if provenance.continues(version.mark)]
+            drafts, removed = revisions.without_removed(drafts, earlier, versions, provenance.latest)
             # Past the limit on findings, a missing one is no sign of anything.
             withdrawn = [] if run.omitted else [memory for memory in stale if _is_overturned(memory, extractor)]
             if dry_run:
@@ -94,6 +101,8 @@ class Sessions:
                 memories, duplicates = [one.memory for one in written], sum(one.duplicate for one in written)
                 for memory in withdrawn:
                     await self._withdraw(caller, memory, provenance)
+                if [version := RunVersion(provenance.latest, taught, removed)] != versions and (taught or versions):
+                    await self._record(caller.org, origin, version, [one.mark for one in versions])
             return Learned(run, memories, duplicates, extractor, fallback_reason, len(withdrawn))
 
     async def close(self) -> None:
@@ -143,14 +152,27 @@ class Sessions:
         return best(findings + run.unbriefed, MAX_BATCH), self._endpoint.name, ""
 
     def _draft(
-        self, caller: Key, origin: Origin, found: Finding, extractor: str, run: Reading, pair: dict[str, str]
+        self,
+        caller: Key,
+        origin: Origin,
+        found: Finding,
+        extractor: str,
+        run: Reading,
+        provenance: Provenance,
+        history: list[str],
     ) -> Draft:
-        metadata = {"messages": ",".join(map(str, found.messages)), "extractor": extractor, **pair}
+        content = mask(found.content)[0]  # As `draft` will leave it.
+        metadata = {"messages": ",".join(map(str, found.messages)), "extractor": extractor}
+        metadata |= provenance.pair(found, content, history)
         metadata |= {"verification": found.verification} if found.verification else {}
         now, importance = self._clock(), min(IMPORTANCE[found.kind], caller.max_importance)
         said = min(now, run.times[max(found.messages, default=0) - 1])
-        memory = Memory(found.content, found.kind, importance, metadata=metadata, write_time=said, **origin._asdict())
+        memory = Memory(content, found.kind, importance, metadata=metadata, write_time=said, **origin._asdict())
         return draft(memory, now, author=caller)
+
+    async def _record(self, org: str, origin: Origin, version: RunVersion, replaced: list[str]) -> None:
+        now = self._clock()
+        await self._store.transact(lambda sql: runs.save(sql, org, digest(*origin), version, replaced, now), org)
 
     async def _withdraw(self, caller: Key, memory: Memory, provenance: Provenance) -> None:
         """A memory stays for as long as any run that gave it bears it out."""
@@ -170,24 +192,6 @@ class Sessions:
         slots, now = {one.memory.slot for one in drafts}, self._clock()
         rows = await self._store.read(lambda sql: stored.in_slots(sql, org, slots))
         return len(slots & {row.memory.slot for row in rows if row.memory.is_recallable(now)})
-
-
-def _replace_earlier_wordings(drafts: list[Draft], earlier: list[Memory], provenance: Provenance) -> list[Memory]:
-    """Makes each new draft supersede the memory of its kind from the same messages. Returns those left unsaid."""
-    old, new = {memory.statement for memory in earlier}, {one.memory.statement for one in drafts}
-    stale = [memory for memory in earlier if memory.statement not in new]
-    for index, one in enumerate(drafts):
-        if stale and one.memory.statement not in old:
-            sources = set(one.memory.metadata["messages"].split(","))
-            for memory in stale:
-                is_same = memory.kind == one.memory.kind and sources & set(
-                    memory.metadata.get("messages", "").split(",")
-                )
-                if is_same and not provenance.is_shared(memory):
-                    stale.remove(memory)
-                    drafts[index] = one._replace(supersedes=memory.id)
-                    break
-    return stale
 
 
 def _is_overturned(memory: Memory, extractor: str) -> bool:

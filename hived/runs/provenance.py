@@ -1,8 +1,9 @@
 """Which runs gave a memory, as its metadata records it.
 
-Each run that gives a memory adds one pair, such as `run.1f0c…: verified 12:9ab3… 20:77e1…`. The value is the run's
-claim, and a mark for each version of the run that was sent: its length, and a digest of its messages. A longer version
-holds a shorter one's digest, so it finds exactly that one's memories, even where many runs share a session name.
+Each run that gives a memory adds one pair, such as `run.1f0c…: verified 5be2… 12:9ab3… 20:77e1…`. The value is
+the run's claim, a digest of the statement, and a mark for each version of the run that was sent: its length, and a
+digest of its messages. A longer version holds a shorter one's digest, so it finds exactly that one's memories, even
+where many runs share a session name. A memory that someone has edited no longer counts as the run's.
 """
 
 from collections.abc import Iterator, Sequence
@@ -20,27 +21,32 @@ class Provenance:
     def __init__(self, session: str, digests: Sequence[int]) -> None:
         self._digests = digests
         self._prefix = f"{_PREFIX}{digest(session) % 2**32:08x}"
-        self._latest = self._mark(len(digests))
+        self.latest = self._mark(len(digests))
 
-    def pair(self, found: Finding, history: list[str]) -> dict[str, str]:
+    def pair(self, found: Finding, content: str, history: list[str]) -> dict[str, str]:
+        """`content` is the statement as it is stored."""
         # Two runs of one session that give one statement still differ in what led to it.
         name = f"{self._prefix}{self._digests[max(found.messages, default=0) - 1] % 2**32:08x}"
-        return {name: " ".join([found.verification or "-", *history, self._latest])}
+        return {name: " ".join([found.verification or "-", _statement(content), *history, self.latest])}
 
     def history(self, earlier: list[Memory]) -> list[str]:
         """The marks of the latest versions before this one."""
-        marks = {mark for memory in earlier for _, marks in self._own(memory) for mark in marks} - {self._latest}
+        marks = {mark for memory in earlier for _, marks in self._own(memory) for mark in marks} - {self.latest}
         return sorted(marks, key=_length)[1 - _MARKS_KEPT :]
+
+    def continues(self, mark: str) -> bool:
+        """Whether this is that version, or a longer one."""
+        return mark == self._mark(_length(mark))
 
     def gave(self, memory: Memory) -> bool:
         return any(self._own(memory))
 
     def is_latest(self, memory: Memory) -> bool:
-        return any(marks[-1] == self._latest for _, marks in self._own(memory))
+        return any(marks[-1] == self.latest for _, marks in self._own(memory))
 
     def is_outgrown(self, memory: Memory) -> bool:
         """Whether a longer version of this run gave it."""
-        return any(self._latest in marks[:-1] for _, marks in self._own(memory))
+        return any(self.latest in marks[:-1] for _, marks in self._own(memory))
 
     def is_shared(self, memory: Memory) -> bool:
         return any(name.startswith(_PREFIX) for name in self.metadata_without(memory))
@@ -56,12 +62,17 @@ class Provenance:
     def _own(self, memory: Memory) -> Iterator[tuple[str, list[str]]]:
         """The pairs from this run, from its start, or from a longer version that has taken this one's place."""
         for name, value in memory.metadata.items():
-            marks = value.split()[1:] if name.startswith(self._prefix) else []
-            if marks and (self._latest in marks or marks[-1] == self._mark(_length(marks[-1]))):
-                yield name, marks
+            parts = value.split() if name.startswith(self._prefix) else []
+            is_unedited = len(parts) > 2 and parts[1] == _statement(memory.content)
+            if is_unedited and (self.latest in parts[2:] or self.continues(parts[-1])):
+                yield name, parts[2:]
 
     def _mark(self, length: int) -> str:
         return f"{length}:{self._digests[length - 1]:016x}" if 0 < length <= len(self._digests) else ""
+
+
+def _statement(content: str) -> str:
+    return f"{digest(content) % 2**32:08x}"
 
 
 def _length(mark: str) -> int:

@@ -94,6 +94,19 @@ def test_a_fix_that_two_runs_gave_is_withdrawn_when_both_refute_it(hive, session
         assert len(resolutions(hive)) == left
 
 
+@pytest.mark.parametrize("edited", [False, True])
+def test_a_longer_version_does_not_undo_a_forget_or_an_edit(hive, edited):
+    start = f"U: I live in Oslo. Hello! I prefer tabs.\nA: Hello.\n{FIXED}".replace("$ ./job\nok\nA: Fixed.", "")
+    for memory in hive.ingest_session(runs.build(start), session="s").memories:
+        if "tabs" not in memory.content:
+            hive.update(memory.id, content=f"My own {memory.kind}.") if edited else hive.forget(memory.id)
+    left = contents(hive)
+    longer = runs.build(f"{start}$ ./job\nok\nA: Fixed.\nU: Never deploy on Fridays.")
+    for messages in (longer[:-1], longer, longer):
+        hive.ingest_session(messages, session="s")
+    assert contents(hive) == sorted([*left, "Never deploy on Fridays."])
+
+
 def test_a_shared_fix_claims_only_what_the_remaining_run_showed(hive):
     hive.ingest_session(runs.build(FIXED), session="a")
     hive.ingest_session(runs.build(FIXED.replace("$ ./job\nok\n", "")), session="b")
