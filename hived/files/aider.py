@@ -12,6 +12,7 @@ from hived.files.text import Records
 
 CHAT_START = "# aider chat started at"
 
+_MARK = re.compile(rf"(?:####|>|{CHAT_START})(?!\S)")
 _COMMAND = re.compile(r"(?s)(?:/(run|test|ask|code|architect|\S+)|(!))\s*(.*)")
 _APPLIED = re.compile(r"(?m)^Applied edit to (.+)")
 _ITS_OWN = re.compile(r"(?m)^(?:Add .* to the chat\?|Added \d+ lines? of output).*")
@@ -19,7 +20,7 @@ _ITS_OWN = re.compile(r"(?m)^(?:Add .* to the chat\?|Added \d+ lines? of output)
 
 def read_aider(lines: Iterable[str]) -> Records:
     def mark(numbered: tuple[int, str]) -> str:
-        return next((start for start in ("####", ">", CHAT_START) if f"{numbered[1]} ".startswith(f"{start} ")), "")
+        return found[0] if (found := _MARK.match(numbered[1])) else ""
 
     answer: tuple[str, dict[str, Any]] | None = None
     command = ""

@@ -17,7 +17,7 @@ def from_graph(item: dict[str, Any]) -> Iterator[dict[str, Any]]:
         words = (item.get("from"), str(item["relationType"]).replace("_", " "), item.get("to"))
         yield {"content": " ".join(map(str, words)), "metadata.entity": words[0]} if all(words) else item
     elif name := item.get("name"):
-        entity = f"{name} ({item['entityType']})" if item["entityType"] else name
+        entity = f"{name} ({kind})" if (kind := str(item["entityType"] or "").strip()) else name
         for observation in _listed(item.get("observations")) or [""]:
             yield {"content": f"{entity}: {observation}" if observation else entity, "metadata.entity": name}
     else:

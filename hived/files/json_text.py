@@ -68,7 +68,8 @@ def json_values(lines: Iterator[str], *, growing: bool = False) -> Iterator[Json
             value = json.loads(text)
         except (ValueError, RecursionError):
             rest = [*at_most(chain([line], lines), MAX_CHARACTERS, "Split it, or write it as JSON Lines.")]
-            if growing and streamed and text.startswith("{") and not "".join(rest[1:]).strip():
+            is_unfinished = text.startswith("{") and not (text.endswith("}") and line.endswith(("\n", "\r")))
+            if growing and streamed and is_unfinished and not "".join(rest[1:]).strip():
                 return
             yield from _spread_values("\n".join(each.rstrip("\r\n") for each in rest), number)
             return

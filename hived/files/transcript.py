@@ -34,7 +34,8 @@ def read_transcript(file: IO[bytes], encoding: str) -> tuple[dict[str, Any], lis
 
 
 def _read_json(lines: Iterator[str], run: dict[str, Any]) -> Records:
-    for top in json_values(lines, growing=True):
+    # A crash can leave a run of zero bytes where a line was being appended.
+    for top in json_values((line.lstrip("\0") for line in lines), growing=True):
         yield from ((place, _without_bulk(message)) for place, message in top.objects(_LISTS))
         if isinstance(top.value, dict) and "messages" in top.value:
             run |= {field: top.value[name] for name, field in _ORIGIN.items() if isinstance(top.value.get(name), str)}

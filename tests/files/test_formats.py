@@ -281,5 +281,7 @@ def test_a_log_s_half_written_last_line_and_its_bulk_are_left_out():
     line = json.dumps({"role": "user", "content": [image, "cut \ud83d"], "toolUseResult": {"file": "..."}})
     expected = [{"role": "user", "content": [{"type": "image"}, "cut ?"]}]
     assert read_transcript(opened(f"{line}\n{line[:30]}"), "utf-8")[0]["messages"] == expected
-    with pytest.raises(InvalidArgument, match="line 2"):
-        read_transcript(opened(f"{line}\n{line[:30]}\n{line}"), "utf-8")
+    assert read_transcript(opened(f"{line}\n\0\0{line}"), "utf-8")[0]["messages"] == expected * 2
+    for damaged in (f"{line[:30]}\n{line}", '{"role": "user",}\n'):
+        with pytest.raises(InvalidArgument, match="line 2"):
+            read_transcript(opened(f"{line}\n{damaged}"), "utf-8")
