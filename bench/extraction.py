@@ -1,43 +1,59 @@
-"""Scores the default extractor on the model-written runs, and times a 20 MB run beside recalls.
+"""Scores the default extractor on real logs that it was not developed on, or times a 20 MB run beside recalls.
 
-python -m bench.extraction [--show] [--load]
+python -m bench.extraction FOLDER
+python -m bench.extraction --load
+
+extraction_labels.jsonl has a line for each log: its repository on GitHub, its blob on the branch
+entire/checkpoints/v1 (`git cat-file -p BLOB` gives the file), the numbers of the messages that ask for a real fix, and
+a verdict on each memory. The labels are model-labelled. Once a rule is changed for one of these logs, the set measures
+nothing, and a new one is needed.
 """
 
 import argparse
+import hashlib
 import json
 import multiprocessing
 import statistics
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
 
+from hived.files.transcript import read_transcript
 from hived.runs import reading
 from hived_client import Client
 from tests.daemons import DaemonProcess
 from tests.runs import runs
 
 RUN_BYTES = 20_000_000
+LABELS = Path(__file__).with_name("extraction_labels.jsonl")
 
 
-def score(name: str, show: bool) -> None:
-    scripts = runs.load(name)
-    print(f"{name}: {len(scripts)} runs")
-    for shape in runs.SHAPES:
-        fixes = stored = missed = useless = misjudged = 0
-        for script in scripts:
-            findings = reading.read(script.messages(shape)).findings
-            lost, idle, wrong = runs.score(script, findings)
-            fixes, stored = fixes + len(script.labels("FIX")), stored + len(findings)
-            missed, useless, misjudged = missed + len(lost), useless + len(idle), misjudged + len(wrong)
-            if show and shape == runs.SHAPES[0]:
-                print(f"  {script.name}", *(f"\n    MISSED {texts}" for texts in lost))
-                for found in findings:
-                    flag = "USELESS " if found in idle else "MISJUDGED " if found in wrong else ""
-                    print(f"    {flag}{found.kind} {found.verification}: {found.content}")
-        print(
-            f"  {shape:12} useful {stored - useless}/{stored}, fixes caught {fixes - missed}/{fixes}, "
-            f"verification wrong {misjudged}"
-        )
+def blob_id(data: bytes) -> str:
+    return hashlib.sha1(b"blob %d\0%s" % (len(data), data)).hexdigest()
+
+
+def memory_id(content: str, verification: str) -> str:
+    return hashlib.sha1(f"{verification} {content}".encode()).hexdigest()[:12]
+
+
+def score(folder: Path) -> None:
+    logs = {blob_id(path.read_bytes()): path for path in folder.iterdir() if path.is_file()}
+    verdicts, fixes, caught = Counter(), 0, 0
+    for label in map(json.loads, LABELS.read_text().splitlines()):
+        if label["blob"] not in logs:
+            raise SystemExit(f"{folder} lacks blob {label['blob']} of {label['repository']}.")
+        with logs[label["blob"]].open("rb") as file:
+            findings = reading.read(read_transcript(file, "utf-8")[0]["messages"]).findings
+        cited = set()
+        for found in findings:
+            name = memory_id(found.content, found.verification)
+            verdict = label["memories"].get(name, "unlabelled")
+            verdicts.update(filter(None, (verdict, found.verification)))
+            cited.update(found.messages if (found.kind, verdict) == ("resolution", "useful") else ())
+            print(f"{verdict:10} {name} {found.kind} {found.verification}: {found.content}")
+        fixes, caught = fixes + len(label["fixes"]), caught + len(cited.intersection(label["fixes"]))
+    print(f"{dict(verdicts)}; fixes caught {caught} of {fixes}")
 
 
 def large_runs() -> dict[str, list[dict]]:
@@ -107,12 +123,13 @@ def load() -> None:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--show", action="store_true", help="print each run's memories")
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path, nargs="?", help="holds the labelled logs, under any names")
     parser.add_argument("--load", action="store_true", help="time 20 MB runs in place of scoring")
     arguments = parser.parse_args()
     if arguments.load:
         load()
+    elif arguments.folder:
+        score(arguments.folder)
     else:
-        for name in runs.SETS:
-            score(name, arguments.show)
+        parser.error("give a folder of logs, or --load")
