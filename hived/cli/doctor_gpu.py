@@ -97,7 +97,7 @@ def _try_graph(checkpoint: Checkpoint, plan: Plan, graph_dir: Path) -> list[Line
         bulk = _seconds(lambda texts: encoder.encode(texts, "passage"), [batch] * 20)
         lines.append((name, "ok", f"a batch of {len(batch)}, from one thread: {len(batch) / bulk:,.0f} texts a second"))
     except Exception as error:  # noqa: BLE001 - ONNX Runtime's errors share no narrower base.
-        lines.append((name, "fail", str(error)))
+        lines.append((name, "fail", " ".join(str(error).split())))
     return lines
 
 

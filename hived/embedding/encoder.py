@@ -93,7 +93,7 @@ def load_encoder(
                 f"Cannot keep the embedding graph in {cache_dir} ({error}). Make it writable."
             ) from error
         except Exception as error:  # noqa: BLE001 - ONNX Runtime's errors share no narrower base.
-            failure = str(error)
+            failure = str(error).strip()
             log.warning("NOT using a faster embedding graph", device=plan.device, graph=plan.description, why=failure)
             continue
         why = {"why_not_gpu": no_gpu or "every GPU graph failed"} if plan.device == "cpu" else {}
