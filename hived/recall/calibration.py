@@ -1,9 +1,11 @@
 """Puts any model's cosines on the scale that recall's constants were chosen for, with no help from the user.
 
-Models differ in where unrelated technical texts fall (near 0.05 for MiniLM, near 0.75 for e5), and in what a text
-scores against itself as a question. Both are measured on a few model-written texts, and a straight line maps them onto
-MiniLM's.
+Models differ in where unrelated technical texts fall (near 0.05 for MiniLM, near 0.75 for E5), in how widely they
+scatter, and in how far above them an answer lies. All three are measured on a few model-written texts, and a straight
+line maps them onto MiniLM's.
 """
+
+from math import sqrt
 
 import numpy as np
 
@@ -49,8 +51,11 @@ _STATEMENTS = (
     "Save the CSV export as UTF-8 with a byte order mark so that Excel reads accents.",
     "Add -pthread to the gcc flags when building threaded C programs.",
 )
-# The noise of all-MiniLM-L6-v2 on them: between a question and a statement, and between two statements.
-_REFERENCE_NOISE, _REFERENCE_STATEMENT_NOISE = 0.135, 0.158
+# What all-MiniLM-L6-v2 gives for them. Noise is a cosine on the high side for unrelated texts.
+_REFERENCE_NOISE = 0.135  # Between a question and a statement.
+_REFERENCE_STATEMENT_NOISE = 0.158  # Between two statements.
+_REFERENCE_SCATTER = 0.082  # The standard deviation of unrelated cosines.
+_REFERENCE_BOUNDARY = 0.267  # Halfway between the noise and a weak answer, which is where the gate must decide.
 
 # A model that finds these pairs alike sees only their script.
 _UNRELATED = (
@@ -65,20 +70,30 @@ _CONFUSED = 0.3
 
 def calibrate(encoder: Encoder) -> Calibration:
     statements = encoder.encode(_STATEMENTS, "passage")
-    noise = _noise(encoder.encode(_QUESTIONS, "question") @ statements.T)
+    cosines = encoder.encode(_QUESTIONS, "question") @ statements.T
+    noise, answers = _noise(cosines), cosines.diagonal()
     ceiling = float(np.vecdot(encoder.encode(_STATEMENTS, "question"), statements).mean())
     if ceiling <= noise:
         raise StartupError(f"{encoder.name} cannot tell related texts from unrelated. Give a sentence-embedding model.")
-    slope = (1 - _REFERENCE_NOISE) / (ceiling - noise)
-    scale = Calibration(
-        slope, 1 - slope * ceiling, (1 - _REFERENCE_STATEMENT_NOISE) / (1 - _noise(statements @ statements.T))
-    )
+    # One slope would match MiniLM's range, from the noise up to a text against itself, and another its scatter. A model
+    # that scatters widely for its range gets a line between the two, so that shared words count for more.
+    by_range, by_scatter = (1 - _REFERENCE_NOISE) / (ceiling - noise), _REFERENCE_SCATTER / _unrelated(cosines).std()
+    slope = sqrt(by_range * by_scatter)
+    boundary = (noise + float(answers.mean() - answers.std())) / 2
     one, other = zip(*_UNRELATED, strict=True)
-    foreign = np.vecdot(encoder.encode(one, "question"), encoder.encode(other, "passage"))
-    return scale._replace(reads_other_scripts=bool(np.median(scale.similarity(foreign)) < _CONFUSED))
+    foreign = float(np.median(np.vecdot(encoder.encode(one, "question"), encoder.encode(other, "passage"))))
+    return Calibration(
+        slope,
+        offset=_REFERENCE_BOUNDARY - slope * boundary,
+        likeness_slope=(1 - _REFERENCE_STATEMENT_NOISE) / (1 - _noise(statements @ statements.T)),
+        reads_other_scripts=_REFERENCE_NOISE + by_range * (foreign - noise) < _CONFUSED,
+    )
+
+
+def _unrelated(cosines: Floats) -> Floats:
+    return cosines[~np.eye(len(cosines), dtype=np.bool_)]
 
 
 def _noise(cosines: Floats) -> float:
-    """A cosine on the high side for texts that are unrelated."""
-    unrelated = cosines[~np.eye(len(cosines), dtype=np.bool_)]
+    unrelated = _unrelated(cosines)
     return float(unrelated.mean() + unrelated.std())
