@@ -1,8 +1,8 @@
 """A model's files, from a folder or the Hugging Face Hub. Blocking; safe from any thread.
 
 Once a file has been downloaded, or is known to be absent, asking for it again touches no network, unless it has
-been damaged since: then it is downloaded again. What hived needs to know that, it notes in the folder that the Hub's
-client sets aside for other libraries.
+been damaged since: then it is downloaded again. Each file's digest, or its absence, is noted in the folder that the
+Hub's client sets aside for other libraries.
 """
 
 import hashlib
@@ -92,9 +92,9 @@ def _revision(path: Path, filename: str) -> str:
 def _absence(name: str, filename: str) -> Path | None:
     """The note that a file is absent from the revision in use, which is that of the model's config.json."""
     config = huggingface_hub.try_to_load_from_cache(name, "config.json")
-    return (
-        _note(name, _revision(Path(config), "config.json"), f"{filename}.absent") if isinstance(config, str) else None
-    )
+    if not isinstance(config, str):
+        return None
+    return _note(name, _revision(Path(config), "config.json"), f"{filename}.absent")
 
 
 def _note(name: str, revision: str, filename: str) -> Path | None:
