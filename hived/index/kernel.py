@@ -14,6 +14,7 @@ import numba
 import numba.extending
 import numpy as np
 import xxhash
+from llvmlite import ir  # type: ignore[import-untyped]
 from numpy.typing import NDArray
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -30,13 +31,9 @@ _intrinsic: Callable[[Any], Callable[..., Any]] = numba.extending.intrinsic
 def kernel(function: Function, *, inlined: bool = False, frees_gil: bool = False) -> Function:
     # Numba names its cache file after the function, and would not notice a change to a kernel in another module.
     function.__qualname__ += f"_{_version(function.__module__)}"
-    options: Any = {
-        "error_model": "numpy",
-        "forceinline": inlined,
-        "no_cfunc_wrapper": True,
-        "no_cpython_wrapper": inlined,
-    }
-    compiled = numba.njit(nogil=frees_gil, **options)(function)
+    # Without reference counts: each array that a helper takes would otherwise cost two atomic operations a call.
+    helper: Any = {"forceinline": True, "no_cpython_wrapper": True, "_nrt": False} if inlined else {}
+    compiled = numba.njit(nogil=frees_gil, error_model="numpy", no_cfunc_wrapper=True, **helper)(function)
     if not inlined:
         with suppress(RuntimeError):  # No folder is writable, so each start compiles it.
             compiled.enable_caching()
@@ -44,7 +41,10 @@ def kernel(function: Function, *, inlined: bool = False, frees_gil: bool = False
 
 
 def inline(function: Function) -> Function:
-    """A small kernel that becomes part of each kernel that calls it. Python cannot call it."""
+    """A small kernel that becomes part of each kernel that calls it. It makes and returns no array.
+
+    Python cannot call it.
+    """
     return kernel(function, inlined=True)
 
 
@@ -77,6 +77,49 @@ def pointer(_: Any, address: Any, dtype: Any) -> Any:
 @_intrinsic
 def count_bits(_: Any, word: Any) -> Any:
     return word(word), lambda _context, builder, _signature, arguments: builder.ctpop(arguments[0])
+
+
+@_intrinsic
+def prefetch(_: Any, address: Any) -> Any:
+    """Has the processor start to fetch the cache line at an address, which a later step will read."""
+
+    def generate(_context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        word, byte_pointer = ir.IntType(32), ir.IntType(8).as_pointer()
+        signature = ir.FunctionType(ir.VoidType(), [byte_pointer, word, word, word])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [byte_pointer], signature)
+        builder.call(function, [builder.inttoptr(arguments[0], byte_pointer), word(0), word(3), word(1)])
+
+    return numba.none(numba.int64), generate
+
+
+@kernel
+def best_unordered(scores: Floats, count: int) -> Ints:
+    """What `best` gives, in no order. Sorting scores into bins takes a fraction of the time that a heap does."""
+    if len(scores) <= count:
+        return np.arange(len(scores))
+    lowest = highest = scores[0]
+    for position in range(len(scores)):
+        lowest, highest = min(lowest, scores[position]), max(highest, scores[position])
+    bins, sizes = np.empty(len(scores), np.uint8), np.zeros(256, np.int32)
+    factor = np.float32(255 / max(highest - lowest, 1e-9))
+    for position in range(len(scores)):
+        bins[position] = (scores[position] - lowest) * factor
+    for position in range(len(scores)):
+        sizes[bins[position]] += 1
+    last, above = 255, 0  # The bin that holds the last of the best, and how many are in higher bins.
+    while above + sizes[last] < count:
+        last, above = last - 1, above + sizes[last]
+    chosen, tied, found, ties = np.empty(count + 1, np.int64), np.empty(sizes[last] + 1, np.int64), 0, 0
+    for position in range(len(scores)):
+        chosen[found] = tied[ties] = position
+        found += bins[position] > last
+        ties += bins[position] == last
+    tied_scores = np.empty(ties, np.float32)
+    for place in range(ties):
+        tied_scores[place] = scores[tied[place]]
+    for place in best(tied_scores, count - above):
+        chosen[found], found = tied[place], found + 1
+    return chosen[:count]
 
 
 @kernel

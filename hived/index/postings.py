@@ -8,7 +8,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hived.index.kernel import Array, Floats, Ints, add_to, best, inline, kernel, new_set, pointer, slot_in, taken
+from hived.index.kernel import (
+    Array,
+    Floats,
+    Ints,
+    add_to,
+    best,
+    best_unordered,
+    inline,
+    kernel,
+    new_set,
+    pointer,
+    prefetch,
+    slot_in,
+    taken,
+)
 from hived.index.layout import EVERY_ROW, Header, address_of, is_deleted, lower_bound, postings_of, row_at, terms_of
 from hived.index.selection import UNLISTED, RowFilter, Selection, admits
 
@@ -102,7 +116,7 @@ def nominate(segments: Array, wanted: RowFilter, among: Selection, question: Wei
                 slots[slot], places[slot], rows[found] = hits[hit], found, hits[hit]
                 found += 1
             scores[places[slot]] += question.weights[place] * impacts[hit]
-    return taken(rows, best(scores[:found], count))
+    return taken(rows, best_unordered(scores[:found], count))
 
 
 @inline
@@ -126,6 +140,13 @@ def _hits(segments: Array, wanted: RowFilter, among: Selection, term: int, most:
                         hits[count], gains[count] = address_of(segment, number), impacts[place]
                         count += 1
                 continue
+            if not (plan.tested or segment.deleted_count):
+                taken_here = min(stop - start, most - count)
+                for place in range(taken_here):
+                    hits[count + place] = address_of(segment, postings[stop - 1 - place])
+                    gains[count + place] = impacts[stop - 1 - place]
+                count += taken_here
+                continue
             for place in range(stop - 1, max(start, stop - 8 * POSTINGS_READ) - 1, -1):
                 if count == most:
                     break
@@ -146,6 +167,9 @@ def score_words(question: WeighedTerms, rows: Ints, mean_length: float) -> tuple
         slot = slot_in(slots, question.terms[place])
         slots[slot], weights[slot] = question.terms[place], question.weights[place]
     held = np.empty(len(question.terms), np.int64)
+    for address in rows:
+        prefetch(address + row_at(address).terms)
+        prefetch(address + row_at(address).terms + 64)
     for number in range(len(rows)):
         terms, length, count = terms_of(rows[number]), row_at(rows[number]).words, 0
         for place in range(length):

@@ -88,7 +88,7 @@ class Searcher:
         return rows, plan
 
     def nearest(self, vector: Array, scale: float, wanted: RowFilter, among: Selection, count: int) -> tuple[Ints, str]:
-        """About the nearest `count` of the selected rows, nearest first, and the plan that found them."""
+        """About the nearest `count` of the selected rows, in no order, and the plan that found them."""
         past_a_crowd = len(wanted.unlike) > 0
         from_graphs = NOTHING
         if self._graphs:

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from hived.index.kernel import Array, Floats, Ints, best, count_bits, inline, kernel, pointer, taken
-from hived.index.layout import ROW_BYTES, Header, address_of, dot, row_at, vector_of
+from hived.index.kernel import Array, Floats, Ints, best_unordered, count_bits, kernel, pointer, prefetch, taken
+from hived.index.layout import ROW, ROW_BYTES, Header, address_of, dot, row_at
 from hived.index.rows import SKETCHED_ROWS
 from hived.index.selection import UNLISTED, RowFilter, Selection, admits
 
@@ -18,6 +18,8 @@ _TRIED, _ROWS_FOR_ONE_MORE = 200, 600
 # Trying a row costs about as much as comparing this many sketches.
 _SKETCHES_FOR_ONE_ROW = 24
 _SAMPLE_STEP = 8
+_FETCHED_AHEAD = 8
+_SCALE_OFFSET = ROW.fields["scale"][1]  # type: ignore[index]
 _BLOCK = 2_048  # Rows whose distances stay in the fastest cache.
 
 
@@ -25,7 +27,7 @@ _BLOCK = 2_048  # Rows whose distances stay in the fastest cache.
 def nearest(
     segments: Array, wanted: RowFilter, among: Selection, vector: Array, from_graphs: Ints, count: int
 ) -> tuple[Ints, bool]:
-    """The best `count` of the selected rows, and whether a segment whose rows are not listed gave too few."""
+    """The best `count` of the selected rows, in no order, and whether an unlisted segment gave too few."""
     tried = [np.empty(0, np.int64)]
     total, fell_short = 0, False
     for index in range(len(segments)):
@@ -37,14 +39,21 @@ def nearest(
             rows = _listed(segment, among.listed[plan.start : plan.start + plan.size], vector)
         tried.append(rows)
         total += len(rows)
-    addresses, cosines, place = np.empty(total, np.int64), np.empty(total, np.float32), 0
-    for rows in tried:
+    addresses, vectors, place = np.empty(total, np.int64), np.zeros(total + _FETCHED_AHEAD, np.int64), 0
+    for index in range(len(segments)):
+        segment, rows = segments[index], tried[index + 1]
         for number in range(len(rows)):
-            address = rows[number]
-            addresses[place] = address
-            cosines[place] = dot(vector, vector_of(address), len(vector)) * row_at(address).scale
+            # Worked out, and not read from the row, which is not in the cache yet.
+            addresses[place] = rows[number]
+            vectors[place] = segment.vectors + (rows[number] - segment.rows) // ROW_BYTES * len(vector)
             place += 1
-    return taken(addresses, best(cosines, count)), fell_short
+    cosines = np.empty(total, np.float32)
+    for place in range(total):
+        prefetch(addresses[min(place + _FETCHED_AHEAD, total - 1)] + _SCALE_OFFSET)
+        for offset in range(0, len(vector), 64):
+            prefetch(vectors[place + _FETCHED_AHEAD] + offset)
+        cosines[place] = dot(vector, pointer(vectors[place], np.int8), len(vector)) * row_at(addresses[place]).scale
+    return taken(addresses, best_unordered(cosines, count)), fell_short
 
 
 @kernel
@@ -99,7 +108,7 @@ def _distances(segment: Header, vector: Array, first: int) -> Array:
     return distances
 
 
-@inline
+@kernel
 def _centred(segment: Header, vector: Array) -> Floats:
     centre, centred = pointer(segment.centre, np.float32), np.empty(len(vector), np.float32)
     scale = np.float32(max(dot(vector, vector, len(vector)), 1) ** -0.5)
@@ -108,7 +117,7 @@ def _centred(segment: Header, vector: Array) -> Floats:
     return centred
 
 
-@inline
+@kernel
 def _sketch_of(centred: Floats) -> tuple[Ints, Ints]:
     signs, strong = np.zeros((len(centred) + 63) // 64, np.int64), np.zeros((len(centred) + 63) // 64, np.int64)
     usual = np.float32(0)
@@ -138,13 +147,14 @@ def _closest(distances: Array, count: int) -> Ints:
         limit, expected, within = limit if limit < farthest else 0xFFFF, 0, 0
         for place in range(len(distances)):
             within += distances[place] <= limit
-    positions, found = np.empty(within, np.int64), 0
-    for start in range(0, len(distances), 32):
-        block, any_within = distances[start : start + 32], False
-        for place in range(len(block)):
-            any_within |= block[place] <= limit
-        if any_within:
-            for place in range(len(block)):
-                if block[place] <= limit:
-                    positions[found], found = start + place, found + 1
+    # Nearly all are beyond the limit, so they are looked at eight at a time.
+    is_within = np.zeros((len(distances) + 7) // 8 * 8, np.uint8)
+    for place in range(len(distances)):
+        is_within[place] = distances[place] <= limit
+    positions, found, eights = np.empty(within, np.int64), 0, is_within.view(np.int64)
+    for start in range(len(eights)):
+        flags = eights[start]
+        while flags:
+            positions[found], found = 8 * start + count_bits((flags & -flags) - 1) // 8, found + 1
+            flags &= flags - 1
     return positions

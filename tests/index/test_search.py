@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from bench.indexes import rows_of, searcher_of
 from hived.domain.memory import ALWAYS, NEVER
 from hived.index import postings
-from hived.index.kernel import best
+from hived.index.kernel import best, best_unordered
 from hived.index.layout import quantise, read_rows
 from hived.index.manifest import Edit, Manifest, Segment
 from hived.index.merging import Merge
@@ -77,6 +77,7 @@ def test_a_filter_that_hides_the_questions_neighbourhood_falls_back_to_a_scan(cl
 def test_the_best_scores_come_in_order_and_ties_keep_theirs(scores, count):
     expected = sorted(range(len(scores)), key=lambda place: -scores[place])[:count]
     assert best(np.array(scores, np.float32), count).tolist() == expected
+    assert sorted(best_unordered(np.array(scores, np.float32), count)) == sorted(expected)
 
 
 small = st.integers(0, 2)
