@@ -43,12 +43,11 @@ def quoted(problem: Problem, outcome: Outcome, report: Report, confirmed: bool) 
     # Words in common show that the report is about the request. It takes fewer where it answers a fault directly.
     needed = 2 - is_direct - explains
     is_about_request = bool(outcome.proof or confirmed or len(told & subject) >= needed)
+    stands_alone = report.opens_with_fix or (request.is_review and report.claims_fix)
     if is_about_request and (explains or report.opens_with_fix or request.kind != "other" or outcome.proof):
         opening = opening if len(prose.words(opening)) > 1 else ""  # As in "Fix this".
         content = prose.joined([opening, cause, quote])
-    elif explains or (
-        (report.opens_with_fix or (request.is_review and report.claims_fix)) and "`" in quote
-    ):  # It makes sense alone.
+    elif explains or (stands_alone and "`" in quote):
         content = quote = report.quote(MAX_CHARS - _FILES_CHARS, set())
     else:
         return ""
@@ -86,9 +85,10 @@ def composed(problem: Problem, outcome: Outcome, report: Report, confirmed: bool
     # Where the request does not say that something is broken, the steps must.
     shown = outcome.symptom or (outcome.clue and by_commands)
     signs = bool(shown) + bool(cause) + confirmed + 2 * bool(outcome.proof and (kind != "other" or outcome.clue))
-    if signs < {"fault": 0, "complaint": 1}.get(kind, 2) + bool(problem.replies) * (
-        report.tells_change + (kind != "fault")
-    ):
+    needed = {"fault": 0, "complaint": 1}.get(kind, 2)
+    if problem.replies:  # The talk may have moved on to other work.
+        needed += report.tells_change + (kind != "fault")
+    if signs < needed:
         return ""
     done = f"Fix: {'; '.join(dict.fromkeys(map(_described, _net(changes))))}"
     opening = _opening(problem, outcome)

@@ -11,6 +11,7 @@ from hived.runs.reports import Report
 from hived.runs.run import Problem, Run, Said
 
 _PROBLEMS_WATCHED = 20  # How far back a later request can withdraw a fix.
+_CHANGES_WATCHED = 50
 
 
 @dataclass(slots=True)
@@ -41,28 +42,34 @@ def cases(run: Run) -> list[Case]:
 
 
 def _withdraw_refuted(earlier: list[Case], problem: Problem) -> None:
-    request = problem.request
     # "Commit that" may stand between a fix and the news that it failed.
     latest = next((case for case in reversed(earlier[-3:]) if case.outcome.changes or case.findings), None)
+    edits = [step for step in problem.steps if step.edits or step.restores]
     for case in earlier:
-        before, (changes, _, symptom, *_) = case.problem.request, case.outcome
-        asked, asks = (prose.words(f"{one.line} {one.error}") for one in (before, request))
-        asked_again = request.kind == "fault" and len(asked & asks) >= max(3, 0.8 * max(len(asked), len(asks)))
-        undone = {change for step in problem.steps for change in fixes.undone_by(step, changes[:50])}
-        reruns = [step for step in problem.steps if symptom and step.checks and fixes.reruns(step, symptom)]
-        fails_again = symptom and any(
-            step.output.failed and step.output.repeats(symptom.output.error) for step in reruns
-        )
-        # "It still fails" is about the last fix. "The count still shows when books are off" may be news.
-        rejected = request.rejects and (len(asks) < 6 or len(asked & asks) > 1)
-        same_error = bool(request.error) and (request.error == before.error or request.line == before.line != "")
-        # A new error in the very file that was said to be fixed, with no check to back the fix.
-        names = (basename(edit.path) for step in changes[:50] for edit in step.edits if "." in edit.path)
-        same_error |= bool(request.error) and not case.outcome.proof and any(name in request.line for name in names)
-        if (case is latest and (rejected or asked_again or same_error or fails_again)) or (
-            changes and len(undone) * 2 >= len(changes)
-        ):
+        changes = case.outcome.changes
+        undone = {change for step in edits for change in fixes.undone_by(step, changes[:_CHANGES_WATCHED])}
+        if (changes and len(undone) * 2 >= len(changes)) or (case is latest and _is_back(case, problem)):
             case.refuted, case.findings = True, []
+
+
+def _is_back(case: Case, later: Problem) -> bool:
+    """Whether a later request, or a check that it led to, shows that the case's fault is still there."""
+    before, request, outcome = case.problem.request, later.request, case.outcome
+    asked, asks = (prose.words(f"{one.line} {one.error}") for one in (before, request))
+    # "It still fails" is about the last fix. "The count still shows when books are off" may be news.
+    if request.rejects and (len(asks) < 6 or len(asked & asks) > 1):
+        return True
+    if request.kind == "fault" and len(asked & asks) >= max(3, 0.8 * max(len(asked), len(asks))):
+        return True
+    if request.error:
+        changed = (edit.path for step in outcome.changes[:_CHANGES_WATCHED] for edit in step.edits if "." in edit.path)
+        is_in_changed_file = not outcome.proof and any(basename(path) in request.line for path in changed)
+        if request.error == before.error or request.line == before.line != "" or is_in_changed_file:
+            return True
+    if not (symptom := outcome.symptom):
+        return False
+    reruns = (step for step in later.steps if step.checks and fixes.reruns(step, symptom))
+    return any(step.output.failed and step.output.repeats(symptom.output.error) for step in reruns)
 
 
 def _findings(run: Run, case: Case, following: Problem | None) -> Iterator[Finding]:

@@ -8,10 +8,18 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from hived_client import errors
+from tests.daemons import ThreadedDaemon
 from tests.runs import runs
 
 SCRIPTS = {script.name: script for script in runs.load()}
 NGINX = SCRIPTS["nginx upstream, after a restart that did not help"].messages()
+
+
+@pytest.fixture(scope="module")
+def hive_on_each_store(new_store, tmp_path_factory):
+    daemon = ThreadedDaemon(tmp_path_factory.mktemp("stores") / "data", store=new_store())
+    yield lambda: daemon.new_org().client
+    daemon.stop()
 
 
 def contents(hive, **filters):
@@ -95,7 +103,8 @@ def test_a_fix_that_two_runs_gave_is_withdrawn_when_both_refute_it(hive, session
 
 
 @pytest.mark.parametrize("edited", [False, True])
-def test_a_longer_version_does_not_undo_a_forget_or_an_edit(hive, edited):
+def test_a_longer_version_does_not_undo_a_forget_or_an_edit(hive_on_each_store, edited):
+    hive = hive_on_each_store()
     start = f"U: I live in Oslo. Hello! I prefer tabs.\nA: Hello.\n{FIXED}".replace("$ ./job\nok\nA: Fixed.", "")
     for memory in hive.ingest_session(runs.build(start), session="s").memories:
         if "tabs" not in memory.content:
