@@ -90,6 +90,9 @@ def serve(**flags: Any) -> None:
     Each flag is also a variable: --data-dir is HIVED_DATA_DIR. SIGTERM or Ctrl-C finishes the calls in progress
     and stops it.
     """
+    from hived.daemon.process import prepare_process
+
+    prepare_process()
     settings = load_settings(flags)
 
     from hived.daemon.daemon import serve as run_daemon

@@ -1,7 +1,6 @@
 """The daemon: puts the parts together, says when it is ready, and takes them apart in the reverse order."""
 
 import asyncio
-import gc
 import json
 import os
 import signal
@@ -22,7 +21,6 @@ from hived.cpus import cores
 from hived.daemon import combined_metrics, footprint
 from hived.daemon.front import Front
 from hived.daemon.owner import Owner
-from hived.daemon.process import prepare_process
 from hived.daemon.warm_up import warm_up
 from hived.daemon.worker import Assignment
 from hived.daemon.workers import Workers
@@ -146,8 +144,7 @@ class Daemon:
 
 
 def serve(settings: Settings) -> None:
-    """Runs a daemon as this process's only job, until SIGTERM or SIGINT."""
-    prepare_process()
+    """Runs a daemon as this process's only job, until SIGTERM or SIGINT. Call `prepare_process` first."""
     logs.configure(settings.log_level)
     with suppress(asyncio.CancelledError):
         uvloop.run(_serve(settings))
@@ -160,8 +157,7 @@ async def _serve(settings: Settings) -> None:
         # A second signal must not cut the drain short.
         loop.add_signal_handler(signal_number, lambda: task.cancelling() or task.cancel())
     async with Daemon(settings) as daemon:
-        gc.freeze()  # Or each full collection would walk every module's objects, for tens of milliseconds.
-        footprint.release_compiler()
+        footprint.release_start_up_memory()
         cause = await asyncio.wrap_future(daemon.owner.embedder.device_lost)
         _log.error("the GPU has failed", why=cause)
     raise StartupError(f"The GPU has failed ({cause}), and only a new process can use it again. Start hived again.")

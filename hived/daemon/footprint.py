@@ -2,6 +2,7 @@
 
 import asyncio
 import ctypes
+import gc
 import mmap
 import re
 import resource
@@ -12,7 +13,9 @@ from hived.store.database import Database
 
 # Steady recalls touch no new pages, so they are never held up for this.
 _NEW_PAGES = 4_096
-_READ_ONLY_LLVM = re.compile(r"^(\w+)-(\w+) r-.p [^\n]*libllvmlite[^\n]*\n(.*?)VmFlags", re.MULTILINE | re.DOTALL)
+_LARGE_LIBRARIES = re.compile(
+    r"^(\w+)-(\w+) r-.p [^\n]*/(?:libllvmlite|_duckdb|onnxruntime_pybind)[^\n]*\n(.*?)VmFlags", re.MULTILINE | re.DOTALL
+)
 
 
 class Footprint:
@@ -33,14 +36,17 @@ class Footprint:
                 ctypes.CDLL(None).malloc_trim(0)
 
 
-def release_compiler() -> None:
-    """Unmaps the pages of LLVM that loading the kernels touched: 70 MB, which are read again if needed."""
+def release_start_up_memory() -> None:
+    """Unmaps the pages of libraries that starting touched, 70 MB of LLVM among them. Those in use come back by need."""
+    gc.freeze()  # Or each full collection would walk every module's objects, for tens of milliseconds.
     if sys.platform == "linux":
-        for start, end, mapping in _READ_ONLY_LLVM.findall(Path("/proc/self/smaps").read_text(errors="replace")):
+        libc = ctypes.CDLL(None)
+        libc.malloc_trim(0)
+        for start, end, mapping in _LARGE_LIBRARIES.findall(Path("/proc/self/smaps").read_text(errors="replace")):
             # A read-only mapping that the loader has written addresses into must stay.
             if re.search(r"^Anonymous: +0 kB", mapping, re.MULTILINE):
                 size = ctypes.c_size_t(int(end, 16) - int(start, 16))
-                ctypes.CDLL(None).madvise(ctypes.c_void_p(int(start, 16)), size, mmap.MADV_DONTNEED)
+                libc.madvise(ctypes.c_void_p(int(start, 16)), size, mmap.MADV_DONTNEED)
 
 
 def _pages_touched() -> int:

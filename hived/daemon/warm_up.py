@@ -3,10 +3,14 @@
 `python -m hived.daemon.warm_up` does only this, for an image's build.
 """
 
+import subprocess
+import sys
 from array import array
 from typing import cast
 
 import numpy as np
+import structlog
+from numba.core import event
 
 from hived.domain.memory import CRITICAL, NEVER, Memory
 from hived.index.layout import code, row_tags
@@ -22,6 +26,7 @@ from hived.recall.follow_ups import links_of
 from hived.recall.question import Question
 from hived.recall.recollection import recall
 
+_log = structlog.get_logger()
 _TEXT = "disk 满"  # Two scripts, which takes `similar` down its longer path.
 
 
@@ -33,7 +38,30 @@ class _Counter:
         return False
 
 
+class _NotCached(Exception):
+    pass
+
+
+class _RefuseToCompile(event.Listener):
+    def on_start(self, _: object) -> None:
+        raise _NotCached
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
 def warm_up() -> None:
+    """Compiles in a child process, since compiling leaves 200 MB in the process that did it."""
+    try:
+        with event.install_listener("numba:compile", _RefuseToCompile()):  # type: ignore[no-untyped-call]
+            _call_every_kernel()
+    except _NotCached:
+        _log.info("compiling the search kernels, which takes about half a minute, once")
+        subprocess.run([sys.executable, "-P", "-m", __name__], check=False)
+        _call_every_kernel()  # If no folder could keep them, this compiles them after all.
+
+
+def _call_every_kernel() -> None:
     size = CANDIDATES + 1  # Of fewer rows, all are candidates with no search by words.
     user, vectors, serials = code("u"), np.eye(size, 8, dtype=np.float32) + 1, range(1, size + 1)
     shared = {"expiry": NEVER, "user": user, "agent": 1, "thread": 1, "importance": CRITICAL}
@@ -52,4 +80,4 @@ def warm_up() -> None:
 
 
 if __name__ == "__main__":
-    warm_up()
+    _call_every_kernel()

@@ -5,7 +5,6 @@ It holds nothing that is not also in the owner or on disk, so it can be killed a
 
 import asyncio
 import ctypes
-import gc
 import os
 import signal
 import socket
@@ -124,8 +123,7 @@ class Worker:
         api.started = has_started
         self.front = Front(api, settings, partial(self.link.ask, "metrics"), assignment.name)
         await self.front.start(self._http_listener, assignment.grpc_address)
-        gc.freeze()
-        footprint.release_compiler()
+        footprint.release_start_up_memory()
 
     async def report(self, ready: bool) -> None:
         if self.front and not self.stopping.is_set():

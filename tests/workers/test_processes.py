@@ -1,13 +1,15 @@
 """Workers come and go with their owner."""
 
 import signal
+import socket
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import psutil
 import pytest
 
-from hived.config import Settings
-from hived_client import Client
+from hived.config import Settings, split_address
+from hived_client import Client, Unavailable
 from tests.daemons import wait_until
 from tests.lifecycle.encoders import Quick
 from tests.lifecycle.support import metric, recalled
@@ -104,3 +106,26 @@ def test_on_a_gpu_the_owner_embeds_for_the_workers_and_their_use_is_recorded(sta
 )
 def test_the_number_of_workers_suits_the_device_and_the_cores(settings, device, cores, expected):
     assert Settings(**settings).worker_count(device, cores) == expected
+
+
+def test_idle_connections_cannot_take_the_last_descriptor(start_process):
+    limited = "from resource import *; setrlimit(RLIMIT_NOFILE, (300, 300)); from hived.__main__ import main; main()"
+    daemon = start_process(command=("-c", limited))
+    hive = daemon.operator.client
+    hive.forget(hive.remember(WIKI).memory.id)
+    with ExitStack() as stack:
+        for _ in range(320):
+            stack.enter_context(socket.create_connection(split_address(daemon.grpc), 60))
+        assert daemon.session.get(f"{daemon.url}/readyz").is_success
+        assert hive.compact().bytes_after
+
+
+def test_a_gpu_that_fails_for_good_ends_the_daemon_and_one_bad_batch_does_not(start_daemon):
+    daemon = start_daemon(workers=1, encoder=(gpu := OnAGpu()))
+    lost = daemon.owner.embedder.device_lost
+    for is_lost in (False, True):
+        gpu.is_lost = is_lost
+        with pytest.raises(Unavailable):
+            daemon.operator.client.recall("poison")
+        assert lost.done() == is_lost
+    assert lost.result() == "an illegal memory access"
