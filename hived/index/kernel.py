@@ -31,9 +31,11 @@ _intrinsic: Callable[[Any], Callable[..., Any]] = numba.extending.intrinsic
 def kernel(function: Function, *, inlined: bool = False, frees_gil: bool = False) -> Function:
     # Numba names its cache file after the function, and would not notice a change to a kernel in another module.
     function.__qualname__ += f"_{_version(function.__module__)}"
-    # Without reference counts: each array that a helper takes would otherwise cost two atomic operations a call.
-    helper: Any = {"forceinline": True, "no_cpython_wrapper": True, "_nrt": False} if inlined else {}
-    compiled = numba.njit(nogil=frees_gil, error_model="numpy", no_cfunc_wrapper=True, **helper)(function)
+    options: dict[str, Any] = {"nogil": frees_gil, "error_model": "numpy", "no_cfunc_wrapper": True}
+    if inlined:
+        # Without reference counts: each array that it takes would otherwise cost two atomic operations a call.
+        options |= {"forceinline": True, "no_cpython_wrapper": True, "_nrt": False}
+    compiled = numba.njit(**options)(function)
     if not inlined:
         with suppress(RuntimeError):  # No folder is writable, so each start compiles it.
             compiled.enable_caching()
