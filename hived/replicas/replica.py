@@ -24,8 +24,8 @@ from hived.recall.recaller import Confirmation
 from hived.store import accounts, memories, vectors
 from hived.store.database import Sql
 from hived.store.directory import write_private
+from hived.store.key_checker import KeyChecker, KeyQuery, OrgChanges
 from hived.store.postgres import Postgres, is_served
-from hived.store.pulse import Pulse, Reading, Standing
 from hived.store.transactions import Store
 from hived.vaults.operations import Vaults
 
@@ -53,7 +53,7 @@ class Replica:
         store: Store,
         embedder: Embedder,
         indexer: Indexer,
-        its_accounts: Accounts,
+        account_operations: Accounts,
         vaults: Vaults,
         clock: Clock,
     ) -> None:
@@ -63,31 +63,31 @@ class Replica:
         self._database = store.database
         self._encoder = embedder.encoder
         self._indexer = indexer
-        self._accounts = its_accounts
+        self._accounts = account_operations
         self._vaults = vaults
         self._clock = clock
         self._embedder = embedder
         self._keys: dict[str, Key] = {}  # By hash. A key never changes, but any of these may have been revoked.
-        self._pulse: Pulse
+        self._checker: KeyChecker
 
     @asynccontextmanager
     async def joined(self) -> AsyncIterator[None]:
         """Refuses to join a store that is for another model."""
         if await self._store.read(vectors.fingerprint) != self._encoder.fingerprint:
             await self._store.transact(self._claim_model)
-        self._pulse = await self._connect()
+        self._checker = await self._connect()
         try:
             await self._follow()
             async with _running(repeat("follow", HEARTBEAT_S, self._follow)):
                 yield
         finally:
-            self._pulse.close()
+            self._checker.close()
 
     async def identify(self, authorization: str | None, *, confirmed: bool) -> Key:
         secret_hash = hash_of(authorization)
         if confirmed or secret_hash not in self._keys:
-            standing = await self._catch_up(self._pulse.ask(secret_hash), secret_hash)
-            await self._vaults.follow(standing.org, standing.vault_change)
+            latest = await self._catch_up(self._checker.ask(secret_hash), secret_hash)
+            await self._vaults.follow(latest.org, latest.vault_change)
         key = self._keys.get(secret_hash) or await self._store.read(lambda sql: accounts.live_key(sql, secret_hash))
         if key is None or key.has_expired(self._clock()):
             raise unknown_key()
@@ -96,14 +96,14 @@ class Replica:
 
     def confirming(self, authorization: str | None) -> Confirmation:
         secret_hash = hash_of(authorization)
-        return partial(self._catch_up, self._pulse.ask(secret_hash), secret_hash)
+        return partial(self._catch_up, self._checker.ask(secret_hash), secret_hash)
 
     def watching(self, report: Callable[[bool], Awaitable[None]]) -> AbstractAsyncContextManager[None]:
-        """Meanwhile it reconnects after each loss of PostgreSQL, and reports whether it can serve."""
+        """Within this context, reconnects after each loss of PostgreSQL and reports whether it can serve."""
 
         async def watch() -> None:
             while True:
-                await self._until_silent()
+                await self._until_disconnected()
                 _log.error("lost PostgreSQL")
                 await report(False)
                 await self._reconnect()
@@ -113,37 +113,38 @@ class Replica:
         return _running(watch())
 
     async def _follow(self) -> None:
-        """Keeps what is loaded up to date between calls, and lets go of what other replicas have erased."""
+        """Between calls, brings the open indexes up to date and removes what other replicas have erased."""
         vaults = self._vaults
-        if self._pulse.closed.is_set():
+        if self._checker.closed.is_set():
             return
-        held = {*self._indexer.opened, *vaults.by_org}
+        loaded = {*self._indexer.opened, *vaults.by_org}
         changes, compaction = await self._store.read(
-            lambda sql: (accounts.changes(sql, held), memories.last_compaction(sql))
+            lambda sql: (accounts.changes(sql, loaded), memories.last_compaction(sql))
         )
-        for org in held - changes.keys():
+        for org in loaded - changes.keys():
             await self._accounts.unload(org)
         await self._scrub(*compaction)
         for org, change in changes.items():
             await self._indexer.follow(org, up_to=change)
 
-    async def _catch_up(self, reading: Reading, secret_hash: str) -> Standing:
-        if (standing := await reading.standing(secret_hash)) is None:
+    async def _catch_up(self, query: KeyQuery, secret_hash: str) -> OrgChanges:
+        if (latest := await query.result_for(secret_hash)) is None:
             self._keys.pop(secret_hash, None)
             raise unknown_key()
-        if self._indexer.is_behind(standing.org, standing.change):
+        if self._indexer.is_behind(latest.org, latest.change):
             # A caller that gives up must not leave the index half way.
-            await asyncio.shield(self._indexer.follow(standing.org, up_to=standing.change))
-        return standing
+            await asyncio.shield(self._indexer.follow(latest.org, up_to=latest.change))
+        return latest
 
     async def _scrub(self, compaction: int, orgs: list[str]) -> None:
+        """After any replica's compaction, erases forgotten text from this one's index files and embedding cache."""
         scrubbed = 0
         marker = self._settings.data_dir / _SCRUBBED_FILE
         with suppress(FileNotFoundError, ValueError):
             scrubbed = int(marker.read_text())
         if compaction == scrubbed:
             return
-        if compaction != scrubbed + 1:  # It has missed one, and which organisations that was for.
+        if compaction != scrubbed + 1:  # It missed a compaction, and the store names only the last one's orgs.
             orgs = [org.id for org in await self._store.read(accounts.orgs)]
         for org in orgs:
             await self._embedder.clear(org)
@@ -151,38 +152,39 @@ class Replica:
         await self._indexer.delete_strays()
         await asyncio.to_thread(write_private, marker, str(compaction))
 
-    async def _until_silent(self) -> None:
-        pulse = self._pulse
+    async def _until_disconnected(self) -> None:
+        """Returns once the connection fails, or a query for a key that nobody has goes unanswered for too long."""
+        checker = self._checker
         with suppress(TimeoutError, Unavailable):
             while True:
-                await asyncio.wait_for(pulse.ask("0").standing("0"), SILENCE_S)
+                await asyncio.wait_for(checker.ask("0").result_for("0"), SILENCE_S)
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(pulse.closed.wait(), HEARTBEAT_S)
-        pulse.close()
+                    await asyncio.wait_for(checker.closed.wait(), HEARTBEAT_S)
+        checker.close()
 
     async def _reconnect(self) -> None:
         while True:
             with log_failures("reconnect"):
                 async with asyncio.timeout(2 * SILENCE_S):
-                    pulse = await self._connect(again=True)
-                if pulse.server_run != self._pulse.server_run:
+                    checker = await self._connect(again=True)
+                if checker.server_start != self._checker.server_start:
                     # A standby or a restored server may lack commits, and will give their numbers to others.
                     await self._indexer.close_all()
-                self._pulse = pulse
+                self._checker = checker
                 return
             await asyncio.sleep(HEARTBEAT_S)
 
-    async def _connect(self, *, again: bool = False) -> Pulse:
-        pulse = await Pulse.connect(self._database.conninfo)
+    async def _connect(self, *, again: bool = False) -> KeyChecker:
+        checker = await KeyChecker.connect(self._database.conninfo)
         try:
             if again:
                 await asyncio.to_thread(self._database.reconnect)
-            # Only now can the model no longer change.
+            # Checked after connecting: the checker holds the lock that keeps --change-model out.
             await self._store.read(self._check_model)
         except BaseException:
-            pulse.close()
+            checker.close()
             raise
-        return pulse
+        return checker
 
     def _claim_model(self, sql: Sql) -> None:
         if (held := vectors.fingerprint(sql)) == self._encoder.fingerprint:
