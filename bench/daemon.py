@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import httpx
+import httpx2
 from rich.console import Console
 from rich.progress import track
 
@@ -47,9 +47,9 @@ def serving(command: Sequence[str], ready_url: str, log: Path) -> Iterator[int]:
     log.parent.mkdir(parents=True, exist_ok=True)
     with log.open("w") as output, subprocess.Popen(command, stdout=output, stderr=output, env=environment) as process:
         try:
-            with httpx.Client(trust_env=False) as http:
+            with httpx2.Client(trust_env=False) as http:
                 while process.poll() is None:
-                    with suppress(httpx.TransportError):
+                    with suppress(httpx2.TransportError):
                         if http.get(ready_url).is_success:
                             break
                     time.sleep(0.01)

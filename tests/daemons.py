@@ -11,7 +11,7 @@ import time
 from dataclasses import dataclass
 from functools import cache
 
-import httpx
+import httpx2
 import uvloop
 
 from hived.config import Settings
@@ -68,7 +68,7 @@ class Reachable:
         self.operator = Org(
             "default", key, Client(self.grpc, key, retries=0, timeout=120, ca_file=addresses["tls_cert"]), self
         )
-        self.session = httpx.Client(timeout=120, trust_env=False, verify=False)
+        self.session = httpx2.Client(timeout=120, trust_env=False, verify=False)
 
     def _disconnect(self):
         self.operator.client.close()

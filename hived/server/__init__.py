@@ -1,1 +1,1 @@
-"""The doors: gRPC, REST, MCP and the console. Each is a thin adapter over `hived.api`."""
+"""The interfaces: gRPC, REST, MCP and the console. Each is a thin adapter over `hived.api`."""

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.doors.node_packages import ROOT
+from tests.interfaces.node_packages import ROOT
 
 
 @pytest.fixture(autouse=True)

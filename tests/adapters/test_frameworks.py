@@ -10,7 +10,7 @@ import pytest
 
 from hived_client import Client, InvalidArgument
 from hived_client.adapters.memory import AgentMemory
-from tests.doors.node_packages import ROOT, need_packages, run
+from tests.interfaces.node_packages import ROOT, need_packages, run
 
 FACT = "I am vegetarian. Never suggest meat."
 EXAMPLES = sorted(set(ROOT.glob("examples/frameworks/*.py")) - {ROOT / "examples/frameworks/scripted.py"})

@@ -42,21 +42,21 @@ def test_the_other_kinds_of_recall_are_as_current(hives):
     assert "staging" in second.resume_handoff("site").payload
 
 
-def test_a_new_key_works_and_a_revoked_one_stops_at_every_door(team):
+def test_a_new_key_works_and_a_revoked_one_stops_for_every_kind_of_call(team):
     first, second = team
-    for door in ("recall", "refused", "write", "rest", "mcp"):
+    for call in ("recall", "refused", "write", "rest", "mcp"):
         made = first.client.create_key("contributor")
         hive, headers = second.client.with_options(api_key=made.api_key), {"authorization": f"Bearer {made.api_key}"}
         hive.recall("anything")
         first.client.revoke_key(made.key.id)
-        if door in ("rest", "mcp"):
+        if call in ("rest", "mcp"):
             assert (
-                second.http("POST", "/v1/recall" if door == "rest" else "/mcp", json={}, headers=headers).status_code
+                second.http("POST", "/v1/recall" if call == "rest" else "/mcp", json={}, headers=headers).status_code
                 == 401
             )
             continue
         with pytest.raises(Unauthenticated):
-            {"recall": hive.recall, "write": hive.remember, "refused": hive.create_org}[door]("anything")
+            {"recall": hive.recall, "write": hive.remember, "refused": hive.create_org}[call]("anything")
     assert second.client.get_stats().memories == 0
 
 
@@ -121,7 +121,7 @@ def test_indexes_miss_no_change_under_racing_writers(replicas, hives):
     at_once(churn, range(8))
     stored = set(contents(hives[0].list()))
     assert len(stored) == 80
-    # A recall includes every critical memory, so it shows the whole working set.
+    # A recall includes every critical memory, so it shows the whole index.
     assert [set(recalled(hive, "job", budget=20_000)) for hive in hives] == [stored] * 2
 
 

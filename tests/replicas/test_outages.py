@@ -29,7 +29,7 @@ def is_serving(replica):
 
 
 class Load:
-    """Writers that note what was acknowledged. Every memory is critical, so one recall shows a whole working set."""
+    """Writers that note what was acknowledged. Every memory is critical, so one recall shows the whole index."""
 
     def __init__(self):
         self.kept, self.forgotten, self.in_doubt = set(), set(), set()

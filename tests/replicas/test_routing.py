@@ -4,7 +4,7 @@ import re
 import subprocess
 from pathlib import Path
 
-import httpx
+import httpx2
 import pytest
 
 from bench.daemon import free_addresses
@@ -35,7 +35,7 @@ def router(pair, tmp_path):
     def is_up():
         try:
             return pair[0].session.get(f"http://{http}/readyz").is_success
-        except httpx.TransportError:
+        except httpx2.TransportError:
             return False
 
     with subprocess.Popen([need("haproxy"), "-db", "-f", tmp_path / "haproxy.cfg"]) as process:

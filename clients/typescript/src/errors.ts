@@ -1,4 +1,4 @@
-/** The name of a gRPC status, which is the same through every door. */
+/** The name of a gRPC status, which is the same through every interface. */
 export type ErrorCode =
   | "INVALID_ARGUMENT"
   | "UNAUTHENTICATED"

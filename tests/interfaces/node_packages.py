@@ -1,4 +1,4 @@
-"""The repository's Node packages, which .ci/install-doors installs."""
+"""The repository's Node packages, which .ci/install-interfaces installs."""
 
 import os
 import subprocess

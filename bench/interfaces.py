@@ -1,4 +1,4 @@
-"""What each way into hived costs: one caller's recall, on the same memories, with no question repeated."""
+"""What each interface costs: one caller's recall, on the same memories, with no question repeated."""
 
 import asyncio
 import http.client
@@ -28,7 +28,7 @@ from bench.statements import make_questions, read_statements
 from hived_client.v1.memory_pb2 import RecallRequest, RecallResponse
 
 # Takes questions, and gives the milliseconds that each took.
-Door = Callable[[Sequence[str]], Awaitable[list[float]]]
+Interface = Callable[[Sequence[str]], Awaitable[list[float]]]
 
 _HIVED = str(Path(sys.executable).with_name("hived"))
 _TYPESCRIPT_CLIENT = Path(__file__).parent.parent / "clients/typescript/dist/index.js"
@@ -45,14 +45,14 @@ for await (const line of createInterface({ input: process.stdin })) {
   console.log(JSON.stringify(times));
 }
 """
-# The doors take turns, so that the machine's drift falls on all alike.
+# The interfaces take turns, so that the machine's drift falls on all alike.
 _QUESTIONS_A_TURN = 25
 
 
 @click.command(help=__doc__, context_settings={"show_default": True})
 @click.argument("data_dir", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--memories", default=12_000, type=click.IntRange(min=100), help="How many statements to load.")
-@click.option("--turns", default=16, type=click.IntRange(min=2), help=f"Turns of {_QUESTIONS_A_TURN} questions a door.")
+@click.option("--turns", default=16, type=click.IntRange(min=2), help=f"Turns of {_QUESTIONS_A_TURN} questions each.")
 def main(data_dir: Path, memories: int, turns: int) -> None:
     statements = read_statements(data_dir, memories)
     with tempfile.TemporaryDirectory() as scratch, hived_daemon(Path(scratch) / "data") as server:
@@ -70,18 +70,18 @@ def main(data_dir: Path, memories: int, turns: int) -> None:
 
 async def _measure(server: Server, statements: list[str], turns: int) -> dict[str, list[float]]:
     async with AsyncExitStack() as stack:
-        doors = await _open(server, stack)
-        questions = make_questions(statements, (turns + 1) * len(doors) * _QUESTIONS_A_TURN)
-        times: dict[str, list[float]] = {name: [] for name in doors}
+        interfaces = await _open(server, stack)
+        questions = make_questions(statements, (turns + 1) * len(interfaces) * _QUESTIONS_A_TURN)
+        times: dict[str, list[float]] = {name: [] for name in interfaces}
         for turn in range(turns + 1):
-            for name, door in doors.items():
-                taken = await door([questions.pop() for _ in range(1 if name == "CLI" else _QUESTIONS_A_TURN)])
+            for name, interface in interfaces.items():
+                taken = await interface([questions.pop() for _ in range(1 if name == "CLI" else _QUESTIONS_A_TURN)])
                 times[name] += taken if turn else []  # The first turn warms up.
         return times
 
 
-async def _open(server: Server, stack: AsyncExitStack) -> dict[str, Door]:
-    """Each door decodes its whole reply, on a connection that it keeps; the CLI is a new process each time."""
+async def _open(server: Server, stack: AsyncExitStack) -> dict[str, Interface]:
+    """Each one decodes its whole reply, on a connection that it keeps; the CLI is a new process each time."""
     key = {"authorization": f"Bearer {server.api_key}"}
     env = os.environ | {"HIVED_GRPC": server.address, "HIVED_URL": server.url, "HIVED_API_KEY": server.api_key}
 
@@ -99,7 +99,7 @@ async def _open(server: Server, stack: AsyncExitStack) -> dict[str, Door]:
     web = await stack.enter_async_context(httpx2.AsyncClient(headers=key, trust_env=False))
     over_http = mcp.Client(streamable_http_client(f"{server.url}/mcp", http_client=web))
     over_stdio = mcp.Client(mcp.StdioServerParameters(command=_HIVED, args=["mcp"], env=env))
-    doors = {
+    interfaces = {
         "gRPC": _timed(lambda q: stub(RecallRequest(q=q), metadata=tuple(key.items()))),
         "REST": _timed(over_rest),
         "Python client": _timed(stack.enter_context(server.client()).recall),
@@ -108,25 +108,25 @@ async def _open(server: Server, stack: AsyncExitStack) -> dict[str, Door]:
         "CLI": _timed(lambda q: subprocess.run([_HIVED, "recall", "--", q], env=env, capture_output=True, check=True)),
     }
     if shutil.which("node") and _TYPESCRIPT_CLIENT.exists():
-        doors["TypeScript client"] = _typescript(env, stack)
+        interfaces["TypeScript client"] = _typescript(env, stack)
     else:
         click.echo("Leaving out the TypeScript client. Run `npm ci` in clients/typescript to build it.", err=True)
-    return doors
+    return interfaces
 
 
-def _timed(recall: Callable[[str], object]) -> Door:
+def _timed(recall: Callable[[str], object]) -> Interface:
     def once(q: str) -> float:
         start = time.perf_counter()
         recall(q)
         return (time.perf_counter() - start) * 1000
 
-    async def door(questions: Sequence[str]) -> list[float]:
+    async def ask(questions: Sequence[str]) -> list[float]:
         return [once(q) for q in questions]
 
-    return door
+    return ask
 
 
-def _mcp(client: mcp.Client) -> Door:
+def _mcp(client: mcp.Client) -> Interface:
     async def once(q: str) -> float:
         start = time.perf_counter()
         result = await client.call_tool("recall", {"q": q})
@@ -134,23 +134,23 @@ def _mcp(client: mcp.Client) -> Door:
             raise SystemExit(f"An MCP recall failed: {result.content}")
         return (time.perf_counter() - start) * 1000
 
-    async def door(questions: Sequence[str]) -> list[float]:
+    async def ask(questions: Sequence[str]) -> list[float]:
         return [await once(q) for q in questions]
 
-    return door
+    return ask
 
 
-def _typescript(env: dict[str, str], stack: AsyncExitStack) -> Door:
+def _typescript(env: dict[str, str], stack: AsyncExitStack) -> Interface:
     command = ["node", "--input-type=module", "--eval", _NODE_CALLER, _TYPESCRIPT_CLIENT.as_uri()]
     pipe = subprocess.PIPE
     node = stack.enter_context(subprocess.Popen(command, stdin=pipe, stdout=pipe, env=env, text=True))
 
-    async def door(questions: Sequence[str]) -> list[float]:
+    async def ask(questions: Sequence[str]) -> list[float]:
         assert node.stdout
         print(json.dumps(questions), file=node.stdin, flush=True)
         return list(json.loads(node.stdout.readline()))
 
-    return door
+    return ask
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Each way into the daemon behind one face: an operation's name, a key and proto3 JSON in; proto3 JSON out."""
+"""One function for each interface: it takes an operation's name, a key and proto3 JSON, and gives proto3 JSON."""
 
 import json
 import subprocess
@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import grpc
-import httpx
+import httpx2
 from google.protobuf import json_format
 
 import hived_client
 from hived.api import OPERATIONS
-from tests.doors.node_packages import need_packages
+from tests.interfaces.node_packages import need_packages
 
 
 class Refused(Exception):
@@ -30,7 +30,7 @@ def _json(reply):
 
 
 @contextmanager
-def grpc_door(daemon):
+def grpc_interface(daemon):
     def call(name, key, fields):
         operation = OPERATIONS[name]
         path = f"/{operation.descriptor.containing_service.full_name}/{name}"
@@ -45,7 +45,7 @@ def grpc_door(daemon):
 
 
 @contextmanager
-def rest_door(daemon):
+def rest_interface(daemon):
     statuses = {
         "INVALID_ARGUMENT": 400,
         "UNAUTHENTICATED": 401,
@@ -68,12 +68,12 @@ def rest_door(daemon):
         assert response.status_code == statuses.get(response.json()["error"]["code"]), response.text
         raise Refused(**response.json()["error"])
 
-    with httpx.Client(base_url=daemon.url, trust_env=False, timeout=60) as http:
+    with httpx2.Client(base_url=daemon.url, trust_env=False, timeout=60) as http:
         yield call
 
 
 @contextmanager
-def python_door(daemon):
+def python_interface(daemon):
     def call(name, key, fields):
         try:
             return _json(client.with_options(api_key=key).call(name, _request(name, fields)))
@@ -85,7 +85,7 @@ def python_door(daemon):
 
 
 @contextmanager
-def typescript_door(daemon):
+def typescript_interface(daemon):
     def call(name, key, fields):
         print(json.dumps({"name": name, "apiKey": key, "request": fields}), file=node.stdin, flush=True)
         outcome = json.loads(node.stdout.readline())
@@ -93,10 +93,15 @@ def typescript_door(daemon):
             raise Refused(**outcome["error"])
         return outcome["reply"]
 
-    command = [need_packages("clients/typescript"), Path(__file__).parent / "node/door.js"]
+    command = [need_packages("clients/typescript"), Path(__file__).parent / "node/client.js"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
     with subprocess.Popen(command, env={"HIVED_URL": daemon.url}, **pipes) as node:
         yield call
 
 
-DOORS = {"grpc": grpc_door, "rest": rest_door, "python": python_door, "typescript": typescript_door}
+INTERFACES = {
+    "grpc": grpc_interface,
+    "rest": rest_interface,
+    "python": python_interface,
+    "typescript": typescript_interface,
+}

@@ -15,7 +15,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from hived.locations import DEFAULT_GRPC, DEFAULT_HTTP
-from tests.doors.node_packages import ROOT, need_packages, run
+from tests.interfaces.node_packages import ROOT, need_packages, run
 from tests.tools import need
 
 PARSERS = {"json": json.loads, "toml": tomllib.loads}
@@ -58,10 +58,10 @@ def node_project(tmp_path_factory):
 
 
 def run_in_node(project, name, code, env):
-    need_packages("tests/doors/node")
+    need_packages("tests/interfaces/node")
     (source := project / name).write_text(code)
     if source.suffix == ".ts":
-        types = ["--types", "node", "--typeRoots", ROOT / "tests/doors/node/node_modules/@types", "--skipLibCheck"]
+        types = ["--types", "node", "--typeRoots", ROOT / "tests/interfaces/node/node_modules/@types", "--skipLibCheck"]
         run(
             ROOT / "clients/typescript/node_modules/.bin/tsc",
             "--strict",

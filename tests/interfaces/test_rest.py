@@ -3,13 +3,13 @@
 import http.client
 import json
 
-import httpx
+import httpx2
 import pytest
 import trustme
 
 from hived.config import MAX_MESSAGE_BYTES, MIB
 from hived.server import large_body
-from tests.doors.node_packages import run
+from tests.interfaces.node_packages import run
 from tests.tools import need
 
 
@@ -137,5 +137,5 @@ def test_tls_is_served_and_plain_http_is_not(start_daemon, tmp_path):
     daemon = start_daemon(tls_cert=pem, tls_key=pem)
     assert daemon.url.startswith("https://")
     assert daemon.operator.http("GET", "/v1/status").json()["org"] == "default"
-    with pytest.raises(httpx.TransportError):
+    with pytest.raises(httpx2.TransportError):
         daemon.session.get(daemon.url.replace("https", "http") + "/healthz")

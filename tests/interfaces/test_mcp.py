@@ -12,7 +12,7 @@ import mcp
 import pytest
 from mcp.client.streamable_http import streamable_http_client
 
-from tests.doors.node_packages import ROOT, need_packages, run
+from tests.interfaces.node_packages import ROOT, need_packages, run
 
 FIX = "nginx answered 502 because php-fpm had run out of workers. Raising pm.max_children to 40 fixed it."
 QUESTION = "How do I fix 502 errors from nginx?"
@@ -53,8 +53,8 @@ async def test_the_python_sdk(org, env_of, transport, mode):
 @pytest.mark.parametrize("sdk", ["v1", "v2"])
 @pytest.mark.parametrize("transport", ["http", "stdio"])
 def test_the_typescript_sdk(org, env_of, transport, sdk):
-    node, calls = need_packages("tests/doors/node"), json.dumps([call[:2] for call in CALLS])
-    seen = json.loads(run(node, ROOT / "tests/doors/node/mcp.js", sdk, transport, calls, env=env_of(org)))
+    node, calls = need_packages("tests/interfaces/node"), json.dumps([call[:2] for call in CALLS])
+    seen = json.loads(run(node, ROOT / "tests/interfaces/node/mcp.js", sdk, transport, calls, env=env_of(org)))
     check(seen["tools"], seen["results"], org)
     assert seen["errors"] == []
 

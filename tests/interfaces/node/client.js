@@ -1,4 +1,4 @@
-// The TypeScript client as a door of the conformance suite: a call on each line of input, its outcome on one of output.
+// The TypeScript client, for the conformance suite: a call on each line of input, its outcome on one of output.
 
 import { createInterface } from "node:readline";
 

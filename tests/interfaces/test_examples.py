@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from tests.doors.node_packages import ROOT, need_packages, run
+from tests.interfaces.node_packages import ROOT, need_packages, run
 
 LESSON = "To renew TLS certificates on the web servers, run certbot renew and then reload nginx."
 
