@@ -162,8 +162,8 @@ export interface RecallResponse {
   criticalOmitted: number;
   /** Present when `explain` was set. */
   explanation?: Explanation;
-  /** Only on RecallStream: why this recall failed. No other field is then set. */
-  error: RecallError;
+  /** Present when a recall on RecallStream failed. No other field is then set. */
+  error?: RecallError;
 }
 
 /** Their answers. */
