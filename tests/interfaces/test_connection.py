@@ -9,6 +9,8 @@ from hived.config import Settings
 from hived.domain.errors import StartupError
 from hived.server import connection
 from hived.server.http import HttpServer
+from hived.server.large_body import Bodies
+from hived.server.listener import listen
 
 HEAD = b"POST /v1/recall HTTP/1.1\r\nhost: x\r\ncontent-length: 10\r\n\r\n"
 BODY = b'{"q": "a"}'
@@ -22,11 +24,8 @@ class GatedApi:
     def __init__(self):
         self.called, self.gate = asyncio.Event(), asyncio.Event()
 
-    async def identify(self, authorization):
-        pass
-
-    def refused(self, operation, error):
-        pass
+    async def receive(self, operation, authorization, read):
+        return await read("org")
 
     async def call(self, operation, authorization, request):
         self.called.set()
@@ -37,8 +36,9 @@ class GatedApi:
 @pytest.fixture
 async def port():
     api = GatedApi()
-    server = HttpServer(api, Settings(http="127.0.0.1:0"))
-    number, writers = await server.start(), []
+    server, listener = HttpServer(api, Settings(), Bodies(), exposition=None), listen("127.0.0.1:0")
+    await server.start(listener)
+    number, writers = listener.getsockname()[1], []
 
     async def send(data):
         reader, writer = await asyncio.open_connection("127.0.0.1", number)
@@ -114,12 +114,12 @@ async def test_a_daemon_that_is_not_ready_is_still_alive(port):
     assert b"200" in await (await port(b"GET /healthz HTTP/1.1\r\n\r\n")).readline()
 
 
-async def test_a_taken_port_is_explained():
+def test_a_taken_port_is_explained():
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(StartupError, match=r"in use.*--http"):
-        await HttpServer(GatedApi(), Settings(http=f"127.0.0.1:{taken.getsockname()[1]}")).start()
+        listen(f"127.0.0.1:{taken.getsockname()[1]}")
 
 
-async def test_a_bad_certificate_is_explained(tmp_path):
+def test_a_bad_certificate_is_explained(tmp_path):
     (path := tmp_path / "cert.pem").write_text("not a certificate")
     with pytest.raises(StartupError, match="PEM"):
-        await HttpServer(GatedApi(), Settings(http="127.0.0.1:0", tls_cert=path, tls_key=path)).start()
+        HttpServer(GatedApi(), Settings(tls_cert=path, tls_key=path), Bodies(), exposition=None)
