@@ -25,7 +25,7 @@ _PEERS = {"chroma": ChromaTrial, "lancedb": LanceDbTrial}
 def _compare(trials: Sequence[Trial], rounds: int, seconds: float) -> dict[str, Figures]:
     with ExitStack() as running:
         for trial in trials:
-            trial.start(running)
+            trial.start(running, RECALLS[trial.system])
         for _ in track(range(rounds), f"Recalling from {len(trials[0].statements):,}"):
             for trial in trials:
                 trial.play(RECALLS[trial.system])

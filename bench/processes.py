@@ -20,9 +20,14 @@ def resident_mib(*pids: int) -> float:
     return sum(process.memory_info().rss for process in families(pids)) / 2**20
 
 
+def private_mib(pid: int) -> float:
+    """What is resident and belongs to no file, so that the kernel cannot take it back."""
+    return sum((info := process.memory_info()).rss - info.shared for process in families([pid])) / 2**20
+
+
 def settle(pid: int) -> None:
     """Waits until a server has finished whatever it does in the background."""
     processes, used = families([pid]), -1.0
     while (now := cpu_seconds(processes)) - used > 0.05:
         used = now
-        time.sleep(0.5)
+        time.sleep(1.5)  # Longer than an index waits for writes to pause.

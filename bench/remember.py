@@ -17,7 +17,7 @@ from pathlib import Path
 
 import click
 
-from bench.daemon import free_addresses, serving
+from bench.daemon import hived_daemon
 from bench.postgres import PostgresServer, find_programs
 from bench.processes import settle
 from hived.locations import OWNER_KEY_FILE
@@ -48,14 +48,15 @@ def _statements(numbers: range) -> list[str]:
 
 @contextmanager
 def _served(checkout: Path, data_dir: Path, flags: list[str]) -> Iterator[tuple[int, Caller]]:
-    # -P keeps the working directory, which is this checkout, off the path.
-    python = ["env", f"PYTHONPATH={checkout}:{checkout}/clients/python", sys.executable, "-P"]
-    grpc, http = free_addresses(2)
-    command = [*python, "-m", "hived", "serve", "--data-dir", str(data_dir), "--grpc", grpc, "--http", http, *flags]
-    calling = [*python, "-c", _CALLER, grpc, str(data_dir / OWNER_KEY_FILE)]
+    path = ["env", f"PYTHONPATH={checkout}/clients/python", sys.executable, "-P"]
     with (
-        serving(command, f"http://{http}/readyz", data_dir.with_suffix(".log")) as pid,
-        subprocess.Popen(calling, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as caller,
+        hived_daemon(data_dir, *flags, checkout=checkout) as server,
+        subprocess.Popen(
+            [*path, "-c", _CALLER, server.address, str(data_dir / OWNER_KEY_FILE)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        ) as caller,
     ):
 
         def call(batch: bool, texts: list[str]) -> list[float]:
@@ -63,7 +64,7 @@ def _served(checkout: Path, data_dir: Path, flags: list[str]) -> Iterator[tuple[
             print(json.dumps([batch, texts]), file=caller.stdin, flush=True)
             return list(json.loads(caller.stdout.readline()))
 
-        yield pid, call
+        yield server.pid, call
 
 
 def _flush_seconds(path: Path) -> float:

@@ -12,6 +12,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 import click
@@ -22,40 +23,27 @@ from rich.progress import track
 from rich.table import Table
 
 from bench.daemon import hived_daemon
-from bench.load import drive, in_batches
+from bench.load import Run, drive, in_batches, together
 from bench.peers import peers_python_option, prepare_peers
-from bench.processes import resident_mib, settle
+from bench.processes import private_mib, resident_mib, settle
 from bench.statements import make_questions, read_statements
-from bench.vectors import default_encoder, embedded
+from bench.vectors import GivenVectors, embedded
 from hived import logs
 from hived.config import Settings
 from hived.daemon.daemon import Daemon
-from hived.embedding.checkpoint import Role
 from hived.index.kernel import Array
+from hived.indexing.loader import INDEX_FOLDER
 from hived.locations import OWNER_KEY_FILE
 from hived_client import AsyncClient
 
 _QUESTIONS = 4_000
+_ROUNDS = 8
 _BLEND = 0.6
-
-
-class _GivenVectors:
-    """The default encoder, but for the texts whose vectors it has been given."""
-
-    def __init__(self) -> None:
-        self._encoder = default_encoder()
-        self.given: dict[str, Array] = {}
-
-    def __getattr__(self, name: str) -> object:
-        return getattr(self._encoder, name)
-
-    def encode(self, texts: Sequence[str], role: Role, spread: bool = False) -> Array:
-        return np.array([self.given[t] if t in self.given else self._encoder.encode([t], role)[0] for t in texts])
 
 
 async def _load(store: Path, statements: Sequence[str], vectors: Array, orgs: int, each: int) -> list[str]:
     """Returns each organisation's key."""
-    encoder, rng = _GivenVectors(), random.Random(0)
+    encoder, rng = GivenVectors(), random.Random(0)
 
     def memory(number: int) -> dict[str, str]:
         own = number % len(statements)
@@ -79,35 +67,57 @@ async def _load(store: Path, statements: Sequence[str], vectors: Array, orgs: in
     return keys
 
 
-def _measure(store: Path, keys: Sequence[str], questions: Sequence[tuple[int, str]], device: str) -> dict[str, float]:
-    """Two starts: one that must rebuild the indexes, and one that finds their snapshots."""
-    shutil.rmtree(store / "snapshots", ignore_errors=True)
-    figures = {}
-    for rebuilding in (True, False):
+class _Shape:
+    """A store, and a daemon that serves it until the stack closes."""
+
+    def __init__(self, store: Path, keys: Sequence[str], questions: Sequence[tuple[int, str]], device: str) -> None:
+        self._store, self._keys, self._device = store, keys, device
+        self._turns = in_batches(questions, len(questions) // _ROUNDS)
+        self._runs: list[Run] = []
+        self._figures: dict[str, float] = {}
+
+    def finish_indexes(self, *, rebuild: bool) -> None:
+        if rebuild:
+            shutil.rmtree(self._store / INDEX_FOLDER)
+        with ExitStack() as stack:
+            started = time.perf_counter()
+            first_s = self._start(stack)
+        if rebuild:
+            self._figures["With no index, to first recall (s)"] = first_s
+            self._figures["With no index, until all is built (s)"] = time.perf_counter() - started
+
+    def restart(self, stack: ExitStack) -> None:
+        self._figures["Restart to first recall (s)"] = self._start(stack)
+
+    def play(self) -> None:
+        self._runs.append(drive(lambda asked: self._clients[asked[0]].recall(asked[1]), self._turns.pop(), seconds=2))
+
+    def figures(self, memories: int) -> dict[str, float]:
+        run, private = together(self._runs), private_mib(self._pid)
+        return {
+            "p50 (ms)": run.percentile_ms(50),
+            "p99 (ms)": run.percentile_ms(99),
+            **self._figures,
+            "Resident before the first call (MiB)": self._empty_mib,
+            "Resident, with mapped files (MiB)": resident_mib(self._pid),
+            "Private (MiB)": private,
+            "Private above that before the first call, a memory (kB)": (private - self._private_mib) * 1049 / memories,
+            "Index files, a memory (kB)": sum(f.stat().st_size for f in self._store.glob("index/*/*")) / 1e3 / memories,
+        }
+
+    def _start(self, stack: ExitStack) -> float:
+        """Returns the seconds to the first answer, once every index is open and the daemon is idle."""
         started = time.perf_counter()
-        with hived_daemon(store, "--device", device) as server, server.client() as operator:
-            empty_mib = resident_mib(server.pid)
-            clients = [operator.with_options(api_key=key, timeout=600) for key in keys]
-            clients[0].recall("the first question")
-            first_s = time.perf_counter() - started
-            for client in clients[1:]:
-                client.recall("the first question")
-            settle(server.pid)
-            if rebuilding:
-                figures |= {
-                    "Rebuild, to first recall (s)": first_s,
-                    "Rebuild, whole (s)": time.perf_counter() - started,
-                }
-                continue
-            run = drive(lambda asked, clients=clients: clients[asked[0]].recall(asked[1]), questions, seconds=10)
-            figures |= {
-                "Restart to first recall (s)": first_s,
-                "p50 (ms)": run.percentile_ms(50),
-                "p99 (ms)": run.percentile_ms(99),
-                "Resident before loading (MiB)": empty_mib,
-                "Resident (MiB)": resident_mib(server.pid),
-            }
-    return figures
+        server = stack.enter_context(hived_daemon(self._store, "--device", self._device))
+        self._pid, self._empty_mib, self._private_mib = server.pid, resident_mib(server.pid), private_mib(server.pid)
+        operator = stack.enter_context(server.client())
+        self._clients = [operator.with_options(api_key=key, timeout=600) for key in self._keys]
+        self._clients[0].recall("the first question")
+        first_s = time.perf_counter() - started
+        for client in self._clients[1:]:
+            client.recall("the first question")
+        settle(server.pid)
+        return first_s
 
 
 def _mem0_restart_s(store: Path, statements: Sequence[str], python: Path, model_dir: Path) -> float:
@@ -126,15 +136,22 @@ def _mem0_restart_s(store: Path, statements: Sequence[str], python: Path, model_
 @click.command(help=__doc__, context_settings={"show_default": True})
 @click.argument("data_dir", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--shapes", default="1x96000,1000x96,1x1000000", help="ORGANISATIONSxMEMORIES, with commas between.")
-@click.option("--mem0/--no-mem0", default=True, help="Also time mem0's restart, with the first shape's memories.")
+@click.option("--mem0/--no-mem0", default=False, help="Also time mem0's restart, with the first shape's memories.")
+@click.option("--rebuild", is_flag=True, help="Also time making the indexes from the store.")
 @peers_python_option
 @click.option("--work-dir", type=click.Path(file_okay=False, path_type=Path), help="Keeps the stores for next time.")
 @click.option("--device", type=click.Choice(["cpu", "cuda"]), default="cpu")
 def main(
-    data_dir: Path, shapes: str, mem0: bool, peers_python: Path | None, work_dir: Path | None, device: str
+    data_dir: Path,
+    shapes: str,
+    mem0: bool,
+    rebuild: bool,
+    peers_python: Path | None,
+    work_dir: Path | None,
+    device: str,
 ) -> None:
     logs.configure("warning")
-    statements, results = read_statements(data_dir), {}
+    statements, served = read_statements(data_dir), {}
     sizes = [tuple(map(int, shape.split("x"))) for shape in shapes.split(",")]
     with tempfile.TemporaryDirectory() as scratch:
         work_dir = (work_dir or Path(scratch)).absolute()
@@ -150,7 +167,15 @@ def main(
                 for question in make_questions(statements[org * each :][:each], -(-_QUESTIONS // orgs))
             ]
             random.Random(0).shuffle(questions)
-            results[f"{orgs:,} x {each:,}"] = _measure(store, json.loads(kept.read_text()), questions, device)
+            served[orgs, each] = _Shape(store, json.loads(kept.read_text()), questions, device)
+            served[orgs, each].finish_indexes(rebuild=rebuild)
+        with ExitStack() as running:
+            for shape in served.values():
+                shape.restart(running)
+            for _ in range(_ROUNDS):
+                for shape in served.values():
+                    shape.play()
+            results = {f"{orgs:,} x {each:,}": shape.figures(orgs * each) for (orgs, each), shape in served.items()}
         table = Table("Organisations x memories", *results, box=box.MARKDOWN)
         for label in next(iter(results.values())):
             table.add_row(label, *(f"{figures[label]:,.2f}" for figures in results.values()))

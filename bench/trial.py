@@ -22,7 +22,7 @@ from bench.load import in_batches
 from bench.processes import resident_mib, settle
 from bench.statements import Texts
 from bench.tally import Tally, timed_calls
-from bench.ways import CORES, IMPORT_BATCH, RECALLS, WRITES, Way
+from bench.ways import CORES, IMPORT_BATCH, WRITES, Way
 
 Figures = dict[str, float]
 
@@ -55,18 +55,18 @@ class Trial(ABC):
                 settle(server.pid)
             loaded.touch()
 
-    def start(self, stack: ExitStack) -> None:
+    def start(self, stack: ExitStack, ways: Sequence[Way]) -> None:
         """Restarts the system and warms its callers, which all last until the stack closes."""
         store = self.kept.with_name(f"{self.kept.name}-{self.system}-copy")
         shutil.rmtree(store, ignore_errors=True)
         shutil.copytree(self.kept, store)
         stack.callback(shutil.rmtree, store)
         restarts = []
-        for _ in range(3):  # The first also checks a store that has been copied.
+        for _ in range(2):  # The first also checks a store that has been copied.
             with ExitStack() as trying:
                 restarts.append(self._restart(store, trying))
         self._figures["restart_s"] = min(*restarts, self._restart(store, stack))
-        for way in RECALLS[self.system]:
+        for way in ways:
             callers = self._callers.setdefault(way.caller, [])
             while len(callers) < way.processes:
                 callers.append(self._connect(stack.enter_context(self._caller(way.caller)), way.caller, self._running))
@@ -79,6 +79,10 @@ class Trial(ABC):
         for way in ways:
             self._tallies[way] += self._turn(way, self.seconds * way.turns)
 
+    def pids(self) -> list[int]:
+        """The server's, and then its callers'."""
+        return [self._running.pid, *(caller.pid for callers in self._callers.values() for caller in callers)]
+
     def figures(self) -> Figures:
         figures = dict(self._figures)
         for way, tally in self._tallies.items():
@@ -86,7 +90,8 @@ class Trial(ABC):
                 figures[way.figure] = max(figures.get(way.figure, 0), tally.run.per_second * (way.batch or 1))
             elif tally.run.percentile_ms(50) < figures.get(f"{way.figure}_p50_ms", float("inf")):
                 figures |= {f"{way.figure}_p{percent}_ms": tally.run.percentile_ms(percent) for percent in (50, 99)}
-        plain = [tally for way, tally in self._tallies.items() if way.figure in ("alone", "saturated_per_s")]
+        if not (plain := [each for way, each in self._tallies.items() if way.figure in ("alone", "saturated_per_s")]):
+            return figures
         return figures | {
             "payload_chars": sum(plain[0].payload_chars) / len(plain[0].payload_chars),
             "cpu_ms": min(1000 * tally.cpu_s / len(tally.payload_chars) for tally in plain),
@@ -109,7 +114,7 @@ class Trial(ABC):
         started = time.perf_counter()
         self._running = stack.enter_context(self._server(store))
         self._callers["client"] = [self._connect(first, "client", self._running)]
-        self._turn(Way("first"), 0)
+        first.ask("call", action="recall", items=["the first question"], threads=1, seconds=0)
         return time.perf_counter() - started
 
     def _connect(self, caller: Caller, kind: str, server: Server) -> Caller:

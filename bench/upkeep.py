@@ -51,8 +51,7 @@ def _beside(job: Callable[[], object], hive: Client, questions: Iterator[str]) -
     type=click.Path(file_okay=False, path_type=Path),
     help="Keeps the loaded store for the next run, and may be that of bench.compare. The jobs run on a copy.",
 )
-@click.option("--aftermath", default=10.0, help="Seconds for which the rebuilding that follows a job is measured.")
-def main(data_dir: Path, memories: int, work_dir: Path | None, aftermath: float) -> None:
+def main(data_dir: Path, memories: int, work_dir: Path | None) -> None:
     statements = read_statements(data_dir, memories)
     questions = iter(make_questions(statements, 200_000))
     with tempfile.TemporaryDirectory() as scratch:
@@ -64,8 +63,7 @@ def main(data_dir: Path, memories: int, work_dir: Path | None, aftermath: float)
                 settle(server.pid)
             loaded.touch()
         with hived_daemon(shutil.copytree(store, Path(scratch, "copy"))) as server, server.client() as hive:
-            forgotten = hive.remember("Forgotten, so that compaction must also make the index again.").memory
-            hive.forget(forgotten.id)
+            hive.forget(hive.recall(statements[0]).memory_ids[0])  # So that compaction must rewrite a large segment.
             settle(server.pid)
 
             def prune_everything() -> None:
@@ -79,7 +77,6 @@ def main(data_dir: Path, memories: int, work_dir: Path | None, aftermath: float)
                 "pruning, none due": lambda: [hive.prune() for _ in range(20)],
                 "backing up": lambda: hive.backup(Path(scratch, "backup")),
                 "compacting": hive.compact,
-                "rebuilding the index after that": lambda: time.sleep(aftermath),
                 "pruning all": prune_everything,
             }
             runs = {}

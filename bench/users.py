@@ -21,9 +21,8 @@ from rich.table import Table
 from bench.daemon import hived_daemon
 from bench.load import Run, drive, in_batches, together
 from bench.processes import resident_mib, settle
-from bench.scale import _GivenVectors
 from bench.statements import make_questions, read_statements
-from bench.vectors import embedded
+from bench.vectors import GivenVectors, embedded
 from hived import logs
 from hived.config import Settings
 from hived.daemon.daemon import Daemon
@@ -48,7 +47,7 @@ def _deal(memories: int, users: int, statements: int) -> Deal:
 
 async def _load(store: Path, statements: Sequence[str], work_dir: Path, deals: Sequence[Deal]) -> list[str]:
     """Returns the key of each deal's organisation."""
-    encoder, keys = _GivenVectors(), []
+    encoder, keys = GivenVectors(), []
     encoder.given.update(zip(statements, await asyncio.to_thread(embedded, statements, work_dir), strict=True))
     async with (
         Daemon(Settings(data_dir=store, grpc="127.0.0.1:0", http="127.0.0.1:0"), encoder=encoder) as daemon,

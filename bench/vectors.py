@@ -10,6 +10,7 @@ from rich.progress import track
 
 from bench.load import in_batches
 from hived.config import Settings
+from hived.embedding.checkpoint import Role
 from hived.embedding.embedder import Embedder
 from hived.embedding.encoder import Encoder, load_encoder
 from hived.index.kernel import Array
@@ -19,6 +20,20 @@ from hived.index.kernel import Array
 def default_encoder() -> Encoder:
     settings = Settings()
     return load_encoder(settings.model, settings.device, settings.graph_dir)
+
+
+class GivenVectors:
+    """The default encoder, but for the texts whose vectors it has been given."""
+
+    def __init__(self) -> None:
+        self._encoder = default_encoder()
+        self.given: dict[str, Array] = {}
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(self._encoder, name)
+
+    def encode(self, texts: Sequence[str], role: Role, spread: bool = False) -> Array:
+        return np.array([self.given[t] if t in self.given else self._encoder.encode([t], role)[0] for t in texts])
 
 
 def vectors_file(statements: Sequence[str], work_dir: Path) -> Path:
