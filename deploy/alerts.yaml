@@ -17,7 +17,7 @@ groups:
           severity: warning
         annotations:
           summary: hived has restarted {{ $value }} times in half an hour.
-          description: If it is being killed for memory, lower --working-set-mib or raise its limit.
+          description: If it is being killed for memory, raise its limit, or lower --workers.
 
       # Callers' own mistakes, such as a wrong key or a bad field, are not the daemon's failures.
       - alert: HivedCallsFailing

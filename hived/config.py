@@ -1,6 +1,5 @@
 """The daemon's settings. Each is a flag of `hived serve` and a `HIVED_*` variable, and its description is the help."""
 
-import ipaddress
 import re
 import sys
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, SecretStr, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from hived.local_daemon import is_loopback
 from hived.locations import DEFAULT_GRPC, DEFAULT_HTTP, default_data_dir
 
 MIB = 1 << 20
@@ -103,7 +103,7 @@ class Settings(BaseSettings):
             return self.workers or 1
         if device == "cuda":
             return min(max(cores - 2, 1), 16)
-        return 1 if _is_loopback(split_address(self.grpc)[0]) else min(max(cores // 4, 1), 16)
+        return 1 if is_loopback(self.grpc) else min(max(cores // 4, 1), 16)
 
     def model_for(self, stores_model: str) -> str:
         """The model to load for a store whose vectors are from `stores_model`, which is empty for a new store."""
@@ -141,7 +141,8 @@ class Settings(BaseSettings):
 def check_exposure(address: str, tls_cert: Path | None, tls_key: Path | None, trusted_network: bool) -> None:
     if (tls_cert is None) != (tls_key is None):
         raise ValueError("TLS needs both --tls-cert and --tls-key.")
-    if not (_is_loopback(split_address(address)[0]) or tls_cert or trusted_network):
+    split_address(address)
+    if not (is_loopback(address) or tls_cert or trusted_network):
         raise ValueError(
             f"{address} is beyond loopback, so keys would cross the network in the clear. Give --tls-cert and "
             "--tls-key, or --trusted-network if a proxy or private network protects it."
@@ -153,10 +154,3 @@ def split_address(address: str) -> tuple[str, int]:
     if not host or not port.isdecimal() or int(port) > 65535:
         raise ValueError(f"expected HOST:PORT, such as {DEFAULT_GRPC}; got {address!r}.")
     return host.strip("[]"), int(port)
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

@@ -72,9 +72,9 @@ spec:
             capabilities:
               drop: [ALL]
           volumeMounts:
-            - { name: snapshots, mountPath: /data }
+            - { name: indexes, mountPath: /data }
       volumes:
-        - name: snapshots
+        - name: indexes
           emptyDir: {}
 ---
 apiVersion: v1

@@ -53,7 +53,7 @@ class _RefuseToCompile(event.Listener):
 def warm_up() -> None:
     """Compiles in a child process, since compiling leaves 200 MB in the process that did it."""
     try:
-        with event.install_listener("numba:compile", _RefuseToCompile()):  # type: ignore[no-untyped-call]
+        with event.install_listener("numba:compile", _RefuseToCompile()):
             _call_every_kernel()
     except _NotCached:
         _log.info("compiling the search kernels, which takes about half a minute, once")

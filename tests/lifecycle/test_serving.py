@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta, timezone
 
 import grpc
-import httpx
+import httpx2
 import pytest
 import trustme
 from grpc_health.v1 import health_pb2, health_pb2_grpc
@@ -46,8 +46,8 @@ def test_tls_covers_both_ports(start_daemon, tmp_path):
     served = start_daemon(tls_cert=tmp_path / "cert.pem", tls_key=tmp_path / "key.pem")
     assert served.operator.client.remember("Sent over TLS.").memory.id
     trusting = ssl.create_default_context(cadata=authority.cert_pem.bytes().decode())
-    assert httpx.get(f"{served.url}/readyz", verify=trusting, trust_env=False).is_success
-    with pytest.raises(httpx.TransportError):
+    assert httpx2.get(f"{served.url}/readyz", verify=trusting, trust_env=False).is_success
+    with pytest.raises(httpx2.TransportError):
         served.session.get(f"{served.url.replace('https', 'http')}/readyz")
     with Client(served.grpc, served.operator.key, tls=False, retries=0) as plain, pytest.raises(Unavailable):
         plain.get_status()
