@@ -1,18 +1,22 @@
 """Lets a method be written once for both clients: it describes a call, and the client that it is bound to makes it."""
 
-from __future__ import annotations
-
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Mapping
 from dataclasses import dataclass
 from functools import wraps
-from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, Protocol, TypeVar, cast, overload
+from typing import Any, Concatenate, Generic, ParamSpec, Protocol, TypeVar, cast, overload
 
-if TYPE_CHECKING:
-    from hived_client.client import AsyncClient, Client
-    from hived_client.methods import Request
+from hived_client.methods import Request
 
 P = ParamSpec("P")
 R = TypeVar("R")
+
+
+class Blocking:
+    """Tells a type checker that this client's methods return their replies."""
+
+
+class Awaiting:
+    """Tells a type checker that this client's methods return coroutines and asynchronous iterators."""
 
 
 @dataclass(slots=True)
@@ -34,16 +38,16 @@ class Pages(Generic[R]):
 
 class _Unary(Protocol[P, R]):  # type: ignore[misc]
     @overload
-    def __get__(self, client: Client, owner: Any) -> Callable[P, R]: ...
+    def __get__(self, client: Blocking, owner: Any) -> Callable[P, R]: ...
     @overload
-    def __get__(self, client: AsyncClient, owner: Any) -> Callable[P, Coroutine[Any, Any, R]]: ...
+    def __get__(self, client: Awaiting, owner: Any) -> Callable[P, Coroutine[Any, Any, R]]: ...
 
 
 class _Paged(Protocol[P, R]):  # type: ignore[misc]
     @overload
-    def __get__(self, client: Client, owner: Any) -> Callable[P, Iterator[R]]: ...
+    def __get__(self, client: Blocking, owner: Any) -> Callable[P, Iterator[R]]: ...
     @overload
-    def __get__(self, client: AsyncClient, owner: Any) -> Callable[P, AsyncIterator[R]]: ...
+    def __get__(self, client: Awaiting, owner: Any) -> Callable[P, AsyncIterator[R]]: ...
 
 
 def unary(describe: Callable[Concatenate[Any, P], Call[R]]) -> _Unary[P, R]:

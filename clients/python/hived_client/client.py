@@ -13,18 +13,17 @@ import grpc
 
 from hived_client import failover
 from hived_client.admin import AdminMethods
-from hived_client.calls import Pages
-from hived_client.connection import DEFAULT_ADDRESS, Channel, Connection
-from hived_client.errors import HivedError, InvalidArgument, Unauthenticated, from_rpc_error, from_status
+from hived_client.attempt import Attempt
+from hived_client.calls import Awaiting, Blocking, Pages
+from hived_client.connection import DEFAULT_ADDRESS, Connection
+from hived_client.errors import HivedError, InvalidArgument, Unauthenticated
 from hived_client.memories import MemoryMethods
 from hived_client.methods import METHODS, Method, Request
 from hived_client.retries import Attempts, is_repeatable
 from hived_client.streams import AsyncStream, Stream
-from hived_client.v1.memory_pb2 import RecallResponse
 from hived_client.vaults import VaultMethods
 from hived_client.workspaces import WorkspaceMethods
 
-_SPREAD = ("Recall", "RecallBatch")  # What a worker answers by itself.
 _NOTHING = {"empty_reason": "unavailable"}
 # What an agent's run can go on without, and the fields of the reply that it gets instead. Forgetting is not here:
 # whoever asked for it must learn that the text is still stored.
@@ -115,7 +114,8 @@ class _BaseClient(MemoryMethods, VaultMethods, WorkspaceMethods, AdminMethods):
             connection.is_closed = True
             yield from (channel.grpc for channel in connection.channels)
 
-    def _soften(self, method: Method, request: Request, error: HivedError) -> Any:
+    def _empty_reply_or_raise(self, method: Method, request: Request, error: HivedError) -> Any:
+        """With `fail_soft`, reports the error and returns an empty reply. Otherwise raises it."""
         if not (self._fail_soft and method.name in _SOFT_REPLIES):
             raise error
         self._on_error(method.name, error)
@@ -126,34 +126,6 @@ class _BaseClient(MemoryMethods, VaultMethods, WorkspaceMethods, AdminMethods):
         return method.reply_type(**_SOFT_REPLIES[method.name](sum(map(len, batches))))
 
 
-class _Attempt:
-    """Lends a channel for one attempt, and turns gRPC's failure into hived's."""
-
-    __slots__ = ("_channel", "_connection")
-
-    def __init__(self, connection: Connection, method: Method) -> None:
-        if connection.is_closed:
-            raise HivedError("The client has been closed. Make another.")
-        self._connection = connection
-        self._channel = connection.least_busy_channel() if method.name in _SPREAD else connection.first_channel()
-
-    def __enter__(self) -> Channel:
-        self._channel.calls += 1
-        return self._channel
-
-    def __exit__(self, _type: object, failure: BaseException | None, _traceback: object) -> None:
-        self._channel.calls -= 1
-        if isinstance(failure, grpc.RpcError):
-            raise from_rpc_error(failure, self._connection.address) from None
-
-
-def _unless_failed(reply: RecallResponse) -> RecallResponse:
-    if reply.HasField("error"):
-        error = reply.error
-        raise from_status(grpc.StatusCode[error.code], error.message, error.retry_after_ms or None)
-    return reply
-
-
 def _bearer(api_key: str) -> tuple[tuple[str, str], ...]:
     api_key = api_key.strip()
     if not (api_key.isascii() and api_key.isprintable()):
@@ -161,7 +133,7 @@ def _bearer(api_key: str) -> tuple[tuple[str, str], ...]:
     return (("authorization", f"Bearer {api_key}"),) if api_key else ()
 
 
-class Client(_BaseClient):
+class Client(_BaseClient, Blocking):
     """A blocking client. Make one and share it: it is safe across threads."""
 
     _library = grpc
@@ -180,22 +152,19 @@ class Client(_BaseClient):
                 except HivedError as error:
                     time.sleep(attempts.wait_after(error))
         except HivedError as error:
-            return self._soften(method, request, error)
+            return self._empty_reply_or_raise(method, request, error)
 
     def _attempt(self, method: Method, body: bytes, attempts: Attempts) -> Any:
-        connection, metadata = attempts.connection, self._metadata
-        with _Attempt(connection, method) as channel:
-            idle = channel.take_stream(metadata) if method.name == "Recall" else None
-            if idle or (method.name == "Recall" and connection.wants_stream(metadata)):
-                stream = idle or Stream(channel.grpc, metadata)
+        with Attempt(attempts.connection, method, self._metadata) as attempt:
+            if stream := attempt.stream(Stream):
                 if reply := stream.ask(body, attempts.deadline):
-                    if not idle:
-                        connection.note_worker(channel, stream.call.initial_metadata())
-                    channel.keep_stream(metadata, stream)
-                    return _unless_failed(reply)
-                connection.has_streams &= stream.call.code() != grpc.StatusCode.UNIMPLEMENTED
-            reply, call = channel.stub(method).with_call(body, timeout=attempts.time_left_s(), metadata=metadata)
-            connection.note_worker(channel, call.trailing_metadata())
+                    if attempt.is_new_stream:
+                        attempt.note_worker(stream.call.initial_metadata())
+                    return attempt.stream_answered(stream, reply)
+                attempt.stream_ended(stream.call.code())
+            stub = attempt.channel.stub(method)
+            reply, call = stub.with_call(body, timeout=attempts.time_left_s(), metadata=self._metadata)
+            attempt.note_worker(call.trailing_metadata())
             return reply
 
     def _items(self, pages: Pages[Any]) -> Iterator[Any]:
@@ -216,7 +185,7 @@ class Client(_BaseClient):
         self.close()
 
 
-class AsyncClient(_BaseClient):
+class AsyncClient(_BaseClient, Awaiting):
     """The same methods for asyncio: await them, and use `async for` on those that iterate."""
 
     _library = grpc.aio
@@ -235,23 +204,19 @@ class AsyncClient(_BaseClient):
                 except HivedError as error:
                     await asyncio.sleep(attempts.wait_after(error))
         except HivedError as error:
-            return self._soften(method, request, error)
+            return self._empty_reply_or_raise(method, request, error)
 
     async def _attempt(self, method: Method, body: bytes, attempts: Attempts) -> Any:
-        connection, metadata = attempts.connection, self._metadata
-        with _Attempt(connection, method) as channel:
-            idle = channel.take_stream(metadata) if method.name == "Recall" else None
-            if idle or (method.name == "Recall" and connection.wants_stream(metadata)):
-                stream = idle or AsyncStream(channel.grpc, metadata)
+        with Attempt(attempts.connection, method, self._metadata) as attempt:
+            if stream := attempt.stream(AsyncStream):
                 if reply := await stream.ask(body, attempts.deadline):
-                    if not idle:
-                        connection.note_worker(channel, await stream.call.initial_metadata())
-                    channel.keep_stream(metadata, stream)
-                    return _unless_failed(reply)
-                connection.has_streams &= await stream.call.code() != grpc.StatusCode.UNIMPLEMENTED
-            call = channel.stub(method)(body, timeout=attempts.time_left_s(), metadata=metadata)
+                    if attempt.is_new_stream:
+                        attempt.note_worker(await stream.call.initial_metadata())
+                    return attempt.stream_answered(stream, reply)
+                attempt.stream_ended(await stream.call.code())
+            call = attempt.channel.stub(method)(body, timeout=attempts.time_left_s(), metadata=self._metadata)
             reply = await call
-            connection.note_worker(channel, await call.trailing_metadata())
+            attempt.note_worker(await call.trailing_metadata())
             return reply
 
     async def _items(self, pages: Pages[Any]) -> AsyncIterator[Any]:

@@ -25,7 +25,7 @@ _MOST_KEYS = 256
 class Channel:
     def __init__(self, grpc_channel: Any) -> None:
         self.grpc = grpc_channel
-        self.worker: str | None = None  # Until a reply has said. Then empty if the daemon has only one.
+        self.worker: str | None = None  # None before the first reply, and empty if the daemon has one worker.
         self.calls = 0  # Under way.
         self._stubs: dict[str, Any] = {}
         self._idle: dict[object, list[Any]] = {}  # Streams, by the metadata that carries their key.
@@ -60,7 +60,7 @@ class Connection:
     ) -> None:
         """`library` is `grpc` or `grpc.aio`."""
         self.address = address
-        self.rests_until = 0.0  # After a failure, other replicas are preferred until this monotonic time.
+        self.avoid_until = 0.0  # After a failure, other replicas are preferred until this monotonic time.
         self._library = library
         self._server_name = server_name
         self._credentials = None
@@ -120,7 +120,7 @@ class Connection:
             ("grpc.keepalive_timeout_ms", 10_000),
             ("grpc.use_local_subchannel_pool", 1),
             # Otherwise http_proxy would carry the key off this machine.
-            ("grpc.enable_http_proxy", int(not is_loopback(self.address))),
+            ("grpc.enable_http_proxy", int(not _is_loopback(self.address))),
         ]
         if self._credentials:
             if self._server_name:
@@ -129,7 +129,8 @@ class Connection:
         return self._library.insecure_channel(self.address, options)
 
 
-def is_loopback(address: str) -> bool:
+def _is_loopback(address: str) -> bool:
+    """A copy of the daemon's. This package installs alone, and hooks cannot import it: gRPC is slow to load."""
     host = address.rpartition(":")[0].strip("[]")
     try:
         return ipaddress.ip_address(host).is_loopback

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from hived_client.connection import Connection
 
-_REST_S = 30.0
+_AVOID_S = 30.0
 _ORG_PREFIX_CHARS = len("hived_") + 8
 
 
@@ -22,8 +22,9 @@ def in_order_for(api_key: str, connections: Sequence[Connection]) -> list[Connec
 def choose(connections: Sequence[Connection]) -> Connection:
     """The first that has not failed lately, or else the one that failed longest ago."""
     now = time.monotonic()
-    return min(connections, key=lambda each: max(each.rests_until, now))
+    return min(connections, key=lambda each: max(each.avoid_until, now))
 
 
-def rest(connection: Connection) -> None:
-    connection.rests_until = time.monotonic() + _REST_S
+def avoid(connection: Connection) -> None:
+    """After a failure, prefers the other replicas for a while."""
+    connection.avoid_until = time.monotonic() + _AVOID_S

@@ -45,14 +45,14 @@ class Attempts:
         return self.deadline - time.monotonic()
 
     def answered(self, reply: object) -> object:
-        self.connection.rests_until = 0.0
+        self.connection.avoid_until = 0.0
         return reply
 
     def wait_after(self, error: HivedError) -> float:
         """Seconds to wait before the next attempt. Raises the error if there is to be none."""
         harmless = isinstance(error, Overloaded) or (is_repeatable(self._method) and isinstance(error, Unavailable))
         if isinstance(error, Unavailable | DeadlineExceeded):
-            failover.rest(self.connection)
+            failover.avoid(self.connection)
             self._tried.append(self.connection)
             untried = [each for each in self._connections if each not in self._tried]
             self.connection = failover.choose(untried or self._connections)
