@@ -1,7 +1,11 @@
 """uvicorn's HTTP/1.1 connection, with the bounds that it lacks. Runs on the event loop.
 
-Whenever the daemon is waiting on the caller, a clock is running, so no caller can hold a connection or fill memory
+Whenever the daemon is waiting on the caller, a timer is running, so no caller can hold a connection or fill memory
 by sending slowly or without end.
+
+uvicorn's settings cannot do this. `timeout_keep_alive` runs only between requests, `limit_concurrency` answers 503 only
+once the headers have arrived, and only the pure-Python h11 parser limits their size. With httptools it also drops the
+body of a request that offers HTTP/2. So this class overrides its internals, and pyproject.toml pins its minor version.
 """
 
 import asyncio
@@ -26,16 +30,16 @@ def most_open() -> int:
 
 
 class Connection(HttpToolsProtocol):
-    _clock: asyncio.TimerHandle | None = None
+    _timer: asyncio.TimerHandle | None = None
     _head_bytes = 0
     _keep_alive = True
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        self._allow(HEAD_S if len(self.connections) <= most_open() else 0)
+        self._set_timeout(HEAD_S if len(self.connections) <= most_open() else 0)
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self._allow(None)
+        self._set_timeout(None)
         super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
@@ -62,13 +66,13 @@ class Connection(HttpToolsProtocol):
         self.data_received(b"%s %s HTTP/1.1\r\n%s\r\n%s" % (method, self.url, headers, rest))
 
     def on_message_begin(self) -> None:
-        self._allow(HEAD_S)
+        self._set_timeout(HEAD_S)
         super().on_message_begin()
 
     def on_headers_complete(self) -> None:
         self._head_bytes = 0
         if not self.parser.should_upgrade():
-            self._allow(BODY_S)
+            self._set_timeout(BODY_S)
             super().on_headers_complete()
             # To close on a caller that is still sending would reset it before it had read an early refusal.
             self._keep_alive, self.cycle.keep_alive = self.cycle.keep_alive, True
@@ -79,18 +83,18 @@ class Connection(HttpToolsProtocol):
 
     def on_message_complete(self) -> None:
         if not self.parser.should_upgrade():
-            self._allow(IDLE_S if self.cycle.response_complete else None)
+            self._set_timeout(IDLE_S if self.cycle.response_complete else None)
             super().on_message_complete()
             self.cycle.keep_alive &= self._keep_alive
             if self.cycle.response_complete and not self.cycle.keep_alive:
                 self.transport.close()
 
     def on_response_complete(self) -> None:
-        self._allow(IDLE_S)
+        self._set_timeout(IDLE_S)
         super().on_response_complete()
 
-    def _allow(self, seconds: float | None) -> None:
-        """Gives the caller this long for its next step. None, while it is the daemon's turn."""
-        if self._clock:
-            self._clock.cancel()
-        self._clock = None if seconds is None else self.loop.call_later(seconds, self.transport.abort)
+    def _set_timeout(self, seconds: float | None) -> None:
+        """Closes the connection unless the caller takes its next step in this time. None stops the timer."""
+        if self._timer:
+            self._timer.cancel()
+        self._timer = None if seconds is None else self.loop.call_later(seconds, self.transport.abort)

@@ -23,28 +23,29 @@ from hived.server.large_body import Bodies
 from hived.server.listener import configuration
 from hived.server.mcp_http import McpEndpoint
 
-Exposition = Callable[[], Awaitable[bytes]]  # What /metrics says.
+Exposition = Callable[[], Awaitable[bytes]]  # Gives the body of /metrics, in Prometheus's exposition format.
 
 
 class HttpServer:
     def __init__(self, api: Api, settings: Settings, bodies: Bodies, exposition: Exposition) -> None:
         application = _application(api, bodies, exposition)
         self._server = uvicorn.Server(configuration(application, settings.tls_cert, settings.tls_key))
-        self._ticking: asyncio.Task[None] | None = None
+        self._main_loop: asyncio.Task[None] | None = None
 
     async def start(self, listener: socket.socket) -> None:
         server, config = self._server, self._server.config
-        # These are the steps of uvicorn's serve(), less its signal handlers.
+        # The steps of uvicorn's serve(). That would take over SIGTERM and SIGINT, which no setting prevents, and
+        # would not tell us when the port is open.
         server.lifespan = config.lifespan_class(config)
         await server.startup([listener])
-        self._ticking = asyncio.create_task(server.main_loop())
+        self._main_loop = asyncio.create_task(server.main_loop())
 
     async def stop(self, grace_s: float) -> None:
         """Takes no more connections, and gives the calls under way this long to finish."""
-        if self._ticking is None:
+        if self._main_loop is None:
             return
-        self._ticking.cancel()
-        self._ticking = None
+        self._main_loop.cancel()
+        self._main_loop = None
         self._server.config.timeout_graceful_shutdown = grace_s  # type: ignore[assignment]
         await self._server.shutdown()
         for straggler in list(self._server.server_state.connections):

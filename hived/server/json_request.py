@@ -1,6 +1,8 @@
 """Reads proto3 JSON, or a query string, as a request. Safe from any thread.
 
-It takes what `json_format` takes. Unlike its errors, these name the field and what it wants, and never quote a value.
+It takes what `json_format` takes, and a test compares the two on every message. `json_format` itself is not used: its
+errors quote the value, which may be a secret, and do not say what the field wants; it silently keeps one of `sourceRef`
+and `source_ref`; and it takes four to five times the CPU time (6.5 ms against 1.3 for a batch of 500 memories).
 """
 
 import difflib
@@ -21,7 +23,7 @@ from hived_client.v1.memory_pb2 import ForgetManyRequest
 
 # Protobuf parses 100 levels, and a level of a free-form object takes three.
 MAX_NESTING = 30
-# Some seconds of reading. A body of nothing but small numbers could hold twenty times as many.
+# This many take some seconds to read. The largest body, filled with small numbers, would hold twenty times as many.
 MAX_VALUES = 1_000_000
 
 # The well-known types that JSON writes as strings, and what to tell someone who got one wrong.
@@ -34,14 +36,14 @@ TEXT_TYPES = {
 Reader = Callable[[Any], Any]
 
 
-class _Wrong(Exception):
+class _BadValue(Exception):
     """A bad value. Each reader that it passes through adds its step to the path."""
 
     def __init__(self, problem: str, path: str = "") -> None:
         self.problem, self.path = problem, path
 
-    def under(self, step: str) -> "_Wrong":
-        return _Wrong(self.problem, step + self.path)
+    def under(self, step: str) -> "_BadValue":
+        return _BadValue(self.problem, step + self.path)
 
 
 def from_body(request_type: type[Message], body: bytes) -> Message:
@@ -89,8 +91,8 @@ def from_members(request_type: type[Message], members: Any) -> Message:
                 raise InvalidArgument(f"{name}: is empty. Give it a value, or leave it out.")
     try:
         return request_type(**_read_object(request_type.DESCRIPTOR, members))
-    except _Wrong as wrong:
-        raise InvalidArgument(f"{wrong.path.lstrip('.') or 'The body'} {wrong.problem}.") from None
+    except _BadValue as bad:
+        raise InvalidArgument(f"{bad.path.lstrip('.') or 'The body'} {bad.problem}.") from None
 
 
 @cache
@@ -104,14 +106,16 @@ def _read_object(descriptor: Any, members: Any) -> dict[str, Any]:
     fields, values = _fields(descriptor), {}
     for name, value in _expect(dict, "a JSON object", members).items():
         if name not in fields:
-            raise _Wrong(f"is not a field of {descriptor.name}. {_suggestion(descriptor, name[:64])}", f".{name[:64]}")
+            raise _BadValue(
+                f"is not a field of {descriptor.name}. {_suggestion(descriptor, name[:64])}", f".{name[:64]}"
+            )
         field, read = fields[name]
         if field.name in values:
-            raise _Wrong(f"is given twice, as {field.json_name} and as {field.name}", f".{name}")
+            raise _BadValue(f"is given twice, as {field.json_name} and as {field.name}", f".{name}")
         try:
             values[field.name] = None if value is None else read(value)
-        except _Wrong as wrong:
-            raise wrong.under(f".{name}") from None
+        except _BadValue as bad:
+            raise bad.under(f".{name}") from None
     return values
 
 
@@ -138,8 +142,8 @@ def _read_map(read: Reader, pairs: Any) -> dict[str, Any]:
     _expect(dict, "a JSON object", pairs)
     try:
         return {key: read(value) for key, value in pairs.items()}
-    except _Wrong as wrong:
-        raise wrong.under(" values") from None
+    except _BadValue as bad:
+        raise bad.under(" values") from None
 
 
 def _read_list(read: Reader, items: Any) -> list[Any]:
@@ -147,8 +151,8 @@ def _read_list(read: Reader, items: Any) -> list[Any]:
     for index, item in enumerate(_expect(list, "a JSON array", items)):
         try:
             values.append(read(item))
-        except _Wrong as wrong:
-            raise wrong.under(f"[{index}]") from None
+        except _BadValue as bad:
+            raise bad.under(f"[{index}]") from None
     return values
 
 
@@ -169,13 +173,13 @@ def _read_text_type(descriptor: Descriptor, text: Any) -> Message:
     try:
         message.FromJsonString(_expect(str, wanted, text))  # type: ignore[attr-defined]
     except (ValueError, OverflowError):
-        raise _Wrong(f"must be {wanted}") from None
+        raise _BadValue(f"must be {wanted}") from None
     return message
 
 
 def _read_struct(members: Any) -> Struct:
     if sum(1 for _ in _values_by_level(_expect(dict, "a JSON object", members))) > MAX_NESTING:
-        raise _Wrong(f"is nested more than {MAX_NESTING} levels deep")
+        raise _BadValue(f"is nested more than {MAX_NESTING} levels deep")
     struct = Struct()
     struct.update(members)
     return struct
@@ -195,21 +199,21 @@ def _read_number(value: Any, wanted: str) -> float:
     try:
         return float(value if type(value) in (int, float) else _expect(str, wanted, value))
     except ValueError:
-        raise _Wrong(f"must be {wanted}") from None
+        raise _BadValue(f"must be {wanted}") from None
 
 
 def _read_int32(value: Any) -> int:
     number = _read_number(value, "a whole number")
     if not number.is_integer():
-        raise _Wrong("must be a whole number")
+        raise _BadValue("must be a whole number")
     if not -(2**31) <= number < 2**31:
-        raise _Wrong("is out of range")
+        raise _BadValue("is out of range")
     return int(number)
 
 
 def _expect(kind: type, wanted: str, value: Any) -> Any:
     if type(value) is not kind:
-        raise _Wrong(f"must be {wanted}")
+        raise _BadValue(f"must be {wanted}")
     return value
 
 
