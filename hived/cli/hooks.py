@@ -22,7 +22,12 @@ def hooks() -> None:
 
 @hooks.command()
 @_tool_argument
-@click.option("--user", envvar="HIVED_USER", show_envvar=True, help="On a shared daemon, whose preferences to keep.")
+@click.option(
+    "--user",
+    envvar="HIVED_USER",
+    show_envvar=True,
+    help="Keep all that the hooks learn under this user. By default only preferences are personal.",
+)
 @click.option(
     "--data-dir",
     type=click.Path(file_okay=False),

@@ -152,13 +152,14 @@ class MemoryMethods:
         *,
         session: str | None = None,
         user: str | None = None,
+        speaker: str | None = None,
         agent: str | None = None,
         source_ref: str | None = None,
         working_directory: str | None = None,
         dry_run: bool = False,
     ) -> Call[IngestSessionResponse]:
         """Extracts a few memories from a finished run's messages, in OpenAI's or Anthropic's form, and stores them."""
-        run = {"session": session, "user": user, "agent": agent, "source_ref": source_ref}
+        run = {"session": session, "user": user, "speaker": speaker, "agent": agent, "source_ref": source_ref}
         return Call(
             "IngestSession",
             {"messages": [*messages], "working_directory": working_directory, "dry_run": dry_run, **run},

@@ -1083,6 +1083,8 @@ export interface IngestSessionRequest {
   user?: string | undefined;
   /** The directory that the run worked in. Paths under it are stored relative to it. */
   workingDirectory?: string | undefined;
+  /** For a run with no `user`: preferences are stored under this user, and all else that it teaches is shared. */
+  speaker?: string | undefined;
 }
 
 /** A source to add. */

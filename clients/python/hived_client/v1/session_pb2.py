@@ -27,7 +27,7 @@ from hived_client.v1 import memory_pb2 as hived_dot_v1_dot_memory__pb2
 from hived_client.v1 import options_pb2 as hived_dot_v1_dot_options__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16hived/v1/session.proto\x12\x08hived.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x15hived/v1/memory.proto\x1a\x16hived/v1/options.proto\"\xbd\x01\n\x14IngestSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nsource_ref\x18\x03 \x01(\t\x12)\n\x08messages\x18\x04 \x03(\x0b\x32\x17.google.protobuf.Struct\x12\x0f\n\x07\x64ry_run\x18\x05 \x01(\x08\x12\x11\n\x04user\x18\x06 \x01(\tH\x00\x88\x01\x01\x12\x19\n\x11working_directory\x18\x07 \x01(\tB\x07\n\x05_user\"\xd6\x01\n\x15IngestSessionResponse\x12\"\n\x08memories\x18\x01 \x03(\x0b\x32\x10.hived.v1.Memory\x12\x12\n\nduplicates\x18\x02 \x01(\x05\x12\x11\n\textractor\x18\x03 \x01(\t\x12\x17\n\x0f\x66\x61llback_reason\x18\x04 \x01(\t\x12\x0e\n\x06masked\x18\x05 \x03(\t\x12\x0f\n\x07omitted\x18\x06 \x01(\x05\x12\x15\n\rmessages_read\x18\x07 \x01(\x05\x12\x11\n\twithdrawn\x18\x08 \x01(\x05\x12\x0e\n\x06notice\x18\t \x01(\t2\x93\x01\n\x0eSessionService\x12\x80\x01\n\rIngestSession\x12\x1e.hived.v1.IngestSessionRequest\x1a\x1f.hived.v1.IngestSessionResponse\".\x90\x02\x02\xe2\x84\x1c\'\n\x0b\x63ontributor\x12\x18POST /v1/sessions:ingestB\x12Z\x10hived/v1;hivedv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16hived/v1/session.proto\x12\x08hived.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x15hived/v1/memory.proto\x1a\x16hived/v1/options.proto\"\xce\x01\n\x14IngestSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nsource_ref\x18\x03 \x01(\t\x12)\n\x08messages\x18\x04 \x03(\x0b\x32\x17.google.protobuf.Struct\x12\x0f\n\x07\x64ry_run\x18\x05 \x01(\x08\x12\x11\n\x04user\x18\x06 \x01(\tH\x00\x88\x01\x01\x12\x19\n\x11working_directory\x18\x07 \x01(\t\x12\x0f\n\x07speaker\x18\x08 \x01(\tB\x07\n\x05_user\"\xd6\x01\n\x15IngestSessionResponse\x12\"\n\x08memories\x18\x01 \x03(\x0b\x32\x10.hived.v1.Memory\x12\x12\n\nduplicates\x18\x02 \x01(\x05\x12\x11\n\textractor\x18\x03 \x01(\t\x12\x17\n\x0f\x66\x61llback_reason\x18\x04 \x01(\t\x12\x0e\n\x06masked\x18\x05 \x03(\t\x12\x0f\n\x07omitted\x18\x06 \x01(\x05\x12\x15\n\rmessages_read\x18\x07 \x01(\x05\x12\x11\n\twithdrawn\x18\x08 \x01(\x05\x12\x0e\n\x06notice\x18\t \x01(\t2\x93\x01\n\x0eSessionService\x12\x80\x01\n\rIngestSession\x12\x1e.hived.v1.IngestSessionRequest\x1a\x1f.hived.v1.IngestSessionResponse\".\x90\x02\x02\xe2\x84\x1c\'\n\x0b\x63ontributor\x12\x18POST /v1/sessions:ingestB\x12Z\x10hived/v1;hivedv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -38,9 +38,9 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SESSIONSERVICE'].methods_by_name['IngestSession']._loaded_options = None
   _globals['_SESSIONSERVICE'].methods_by_name['IngestSession']._serialized_options = b'\220\002\002\342\204\034\'\n\013contributor\022\030POST /v1/sessions:ingest'
   _globals['_INGESTSESSIONREQUEST']._serialized_start=114
-  _globals['_INGESTSESSIONREQUEST']._serialized_end=303
-  _globals['_INGESTSESSIONRESPONSE']._serialized_start=306
-  _globals['_INGESTSESSIONRESPONSE']._serialized_end=520
-  _globals['_SESSIONSERVICE']._serialized_start=523
-  _globals['_SESSIONSERVICE']._serialized_end=670
+  _globals['_INGESTSESSIONREQUEST']._serialized_end=320
+  _globals['_INGESTSESSIONRESPONSE']._serialized_start=323
+  _globals['_INGESTSESSIONRESPONSE']._serialized_end=537
+  _globals['_SESSIONSERVICE']._serialized_start=540
+  _globals['_SESSIONSERVICE']._serialized_end=687
 # @@protoc_insertion_point(module_scope)

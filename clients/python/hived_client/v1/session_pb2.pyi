@@ -10,7 +10,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class IngestSessionRequest(_message.Message):
-    __slots__ = ("session", "agent", "source_ref", "messages", "dry_run", "user", "working_directory")
+    __slots__ = ("session", "agent", "source_ref", "messages", "dry_run", "user", "working_directory", "speaker")
     SESSION_FIELD_NUMBER: _ClassVar[int]
     AGENT_FIELD_NUMBER: _ClassVar[int]
     SOURCE_REF_FIELD_NUMBER: _ClassVar[int]
@@ -18,6 +18,7 @@ class IngestSessionRequest(_message.Message):
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     USER_FIELD_NUMBER: _ClassVar[int]
     WORKING_DIRECTORY_FIELD_NUMBER: _ClassVar[int]
+    SPEAKER_FIELD_NUMBER: _ClassVar[int]
     session: str
     agent: str
     source_ref: str
@@ -25,7 +26,8 @@ class IngestSessionRequest(_message.Message):
     dry_run: bool
     user: str
     working_directory: str
-    def __init__(self, session: _Optional[str] = ..., agent: _Optional[str] = ..., source_ref: _Optional[str] = ..., messages: _Optional[_Iterable[_Union[_struct_pb2.Struct, _Mapping]]] = ..., dry_run: _Optional[bool] = ..., user: _Optional[str] = ..., working_directory: _Optional[str] = ...) -> None: ...
+    speaker: str
+    def __init__(self, session: _Optional[str] = ..., agent: _Optional[str] = ..., source_ref: _Optional[str] = ..., messages: _Optional[_Iterable[_Union[_struct_pb2.Struct, _Mapping]]] = ..., dry_run: _Optional[bool] = ..., user: _Optional[str] = ..., working_directory: _Optional[str] = ..., speaker: _Optional[str] = ...) -> None: ...
 
 class IngestSessionResponse(_message.Message):
     __slots__ = ("memories", "duplicates", "extractor", "fallback_reason", "masked", "omitted", "messages_read", "withdrawn", "notice")
