@@ -21,7 +21,8 @@ class SessionService:
 
     async def ingest_session(self, caller: Key, request: pb.IngestSessionRequest) -> pb.IngestSessionResponse:
         agent, source_ref, session = (rules.name(f, getattr(request, f)) for f in ("agent", "source_ref", "session"))
-        origin = Origin(*caller.names_to_write(requests.user(request), agent, source_ref), session)
+        user, agent, source_ref = caller.names_to_write(requests.user(request), agent, source_ref)
+        origin = Origin(user, agent, source_ref, session, user or rules.name("speaker", request.speaker))
         messages = await self._messages(request)
         learned = await self._sessions.ingest(
             caller, origin, messages, request.working_directory, dry_run=request.dry_run

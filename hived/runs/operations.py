@@ -43,6 +43,11 @@ class Origin(NamedTuple):
     agent: str
     source_ref: str
     session: str
+    speaker: str  # Whose its preferences are. It is `user`, if there is one.
+
+    def names(self, kind: str) -> tuple[str, str, str]:
+        """The user, agent and source_ref of a memory of that kind."""
+        return self.speaker if kind == "preference" else self.user, self.agent, self.source_ref
 
 
 class Learned(NamedTuple):
@@ -127,13 +132,14 @@ class Sessions:
     async def _stored(self, caller: Key, origin: Origin) -> list[Memory]:
         """The latest current memories that the session stated or restated, in the order stored."""
         found: list[Memory] = []
-        after, wanted = None, Filter(**origin._asdict(), as_recalled=True)
+        after = None
+        wanted = Filter(origin.agent, origin.source_ref, origin.session, user=origin.speaker, as_recalled=True)
         for _ in range(_PAGES_SEARCHED):
             page, after = await self._memories.reader.listing(caller, wanted, "current", after, MAX_BATCH)
             found += page
             if after is None:
                 break
-        return [one for one in reversed(found) if (one.user, one.agent, one.source_ref) == origin[:3]]
+        return [one for one in reversed(found) if (one.user, one.agent, one.source_ref) == origin.names(one.kind)]
 
     def _is_known(self, provenance: Provenance, earlier: list[Memory]) -> bool:
         """Whether a longer version is there, or this one by the model, which would word it differently each time."""
@@ -167,8 +173,9 @@ class Sessions:
         metadata |= {"verification": found.verification} if found.verification else {}
         now, importance = self._clock(), min(IMPORTANCE[found.kind], caller.max_importance)
         said = min(now, run.times[max(found.messages, default=0) - 1])
-        memory = Memory(content, found.kind, importance, metadata=metadata, write_time=said, **origin._asdict())
-        return draft(memory, now, author=caller)
+        user, agent, source_ref = origin.names(found.kind)
+        memory = Memory(content, found.kind, importance, agent, source_ref, origin.session, metadata=metadata)
+        return draft(memory._replace(user=user, write_time=said), now, author=caller)
 
     async def _record(self, org: str, origin: Origin, version: RunVersion, replaced: list[str]) -> None:
         now = self._clock()
