@@ -2,7 +2,7 @@
 
 from hived.domain.accounts import Key
 from hived.domain.errors import Conflict
-from hived.domain.memory import Draft, Memory, Passages, Stored
+from hived.domain.memory import Draft, Memory, Passages, Stored, digest
 from hived.memories import versions
 from hived.memories.ledger import Ledger
 
@@ -26,7 +26,12 @@ def adopt(ledger: Ledger, new: Draft, passages: Passages) -> bool:
     if new.author and new.author.is_bound:
         _require_own(ledger, memory, new.author)
     if memory.id and (known := ledger.get(memory.id)):
-        return _catch_up(ledger, known, memory, passages)
+        if given.is_from_export or not _only_shares_id(given, known.memory):
+            return _catch_up(ledger, known, memory, passages)
+        if not given.user:
+            raise Conflict(f"id: {given.id} is a user's memory. Give the record that user, or another id.")
+        own_id = f"{digest(given.id, given.user):016x}"  # The same each time, so that a later import can update it.
+        return adopt(ledger, new._replace(memory=given._replace(id=own_id)), passages)
     occupant = versions.live_occupant(ledger, memory) if memory.state == "current" else None
     if occupant is None:
         pruned = (memory.prune_time or ledger.now) if memory.state == "pruned" else 0
@@ -36,7 +41,9 @@ def adopt(ledger: Ledger, new: Draft, passages: Passages) -> bool:
     if duplicate := memory.statement == held.statement:
         # Loading a file again must not make its undated statements look new.
         again = memory if given.create_time else memory._replace(write_time=held.write_time)
-        held = versions.restated(ledger, held, again, new.author)
+        # Nor must an export undo an update that was made since.
+        if not (given.is_from_export and held.update_time > max(held.write_time, memory.imported_as_of)):
+            held = versions.restated(ledger, held, again, new.author)
         ledger.put(Stored(held, occupant.passages))
         if memory.history_id in ("", memory.id):
             return False
@@ -68,6 +75,12 @@ def assign_user(ledger: Ledger, memory_id: str, source_ref: str, user: str) -> i
             versions.supersede(ledger, earlier.memory.id, later.memory)
             ledger.put(later)
     return len(history)
+
+
+def _only_shares_id(given: Memory, known: Memory) -> bool:
+    """Ids that hived did not give can repeat from user to user, and one user's record must not replace another's."""
+    is_same_file_with_or_without_users = given.content == known.content and not (given.user and known.user)
+    return given.user != known.user and not is_same_file_with_or_without_users
 
 
 def _require_own(ledger: Ledger, memory: Memory, author: Key) -> None:

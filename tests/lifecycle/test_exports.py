@@ -158,3 +158,15 @@ def test_what_was_written_while_the_clock_was_fast_can_be_changed_and_imported(h
     hive.import_memories(exported)
     copy.import_memories(list(hive.export_memories()))
     assert contents(hive.list()) == contents(copy.list()) == ["The host is b.", "The port is 2."]
+
+
+def test_an_export_does_not_undo_an_update_to_a_duplicate_of_its_memory(hive):
+    original = hive.remember("The cache is in /var/cache/shop.", importance=8, metadata={"size": "1G"}).memory
+    export = list(hive.export_memories())
+    hive.forget(original.id)
+    twin = hive.remember(original.content).memory
+    hive.import_memories(export)
+    assert hive.get(twin.id).importance == 8
+    updated = hive.update(twin.id, importance=2, ttl=3600, metadata={"size": "2G"})
+    hive.import_memories(export)
+    assert hive.get(twin.id) == updated
