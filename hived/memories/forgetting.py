@@ -94,8 +94,8 @@ def _selection(caller: Key, wanted: Filter) -> Where:
 
 
 def _bounds(caller: Key) -> Where:
-    """A memory's earlier versions may have had other names, and a bound key leaves those."""
-    return matching(Filter(user=caller.user, agent=caller.agent, source_ref=caller.source_ref))
+    """A memory's earlier versions may have had other names or a higher importance, and a bound key leaves those."""
+    return matching(Filter(caller.agent, caller.source_ref, user=caller.user, max_importance=caller.max_importance))
 
 
 def _erase(

@@ -9,7 +9,7 @@ from hived.domain.memory import Filter, Memory
 from hived.memories.versions import no_such_memory
 from hived.store import accounts, exports, memories
 from hived.store.census import Census, census
-from hived.store.conditions import matching
+from hived.store.conditions import all_of, matching
 from hived.store.database import Sql
 from hived.store.exports import Moment
 from hived.store.memories import Page
@@ -54,6 +54,8 @@ class Reader:
             moment, after = await self._begin_export(org, now), None
         else:
             moment, after = Moment(*position[:2]), position[2]
+        if caller.user:
+            where = all_of(where, exports.not_moved_away(org, caller.user, moment))
         found, last = await self._store.read(lambda sql: exports.page(sql, org, where, moment, now, after, size))
         return found, () if last is None else (*moment, last)
 

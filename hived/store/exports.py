@@ -49,6 +49,12 @@ def page(sql: Sql, org_id: str, where: Where, moment: Moment, now: int, after: i
     return memories.page(sql, org_id, as_of, "written", after, size, _ALL_VERSIONS)
 
 
+def not_moved_away(org_id: str, user: str, moment: Moment) -> Where:
+    """Leaves out the memories that have been given to another user since that moment."""
+    moved = "SELECT serial FROM memories WHERE org = ? AND change > ? AND end_user NOT IN ('', ?)"
+    return f"serial NOT IN ({moved})", [org_id, moment.change, user]
+
+
 def drop_lapsed(sql: Sql, now: int) -> None:
     lapsed = now - _LASTS - HOUR  # The hour allows for replicas' clocks.
     for (org,) in sql.rows("SELECT id FROM orgs WHERE export_change > 0 AND export_time < ?", lapsed):

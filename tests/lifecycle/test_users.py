@@ -163,3 +163,35 @@ def test_erasing_a_user_leaves_neither_their_text_nor_their_name_nor_their_quest
     assert (hive.get_stats().cached_embeddings, contents(hive.export_memories())) == (0, ["Refunds take five days."])
     hive.compact()
     assert files_holding(served.data_dir, "zanzibar") == files_holding(served.data_dir, "quimby") == []
+
+
+def test_records_of_two_users_that_share_an_id_stay_apart(hive):
+    hive.import_memories([{"id": "1", "user": "ada", "content": "Has asthma."}, {"id": "2", "content": "Opens at 9."}])
+    for drink in ("tea", "coffee"):
+        records = [{"id": "1", "content": f"Likes {drink}."}, {"id": "2", "content": "Lives in Oslo."}]
+        hive.import_memories([record | {"user": "bo"} for record in records])
+    with pytest.raises(Conflict, match="id: 1 is a user's"):
+        hive.import_memories([{"id": "1", "content": "Closes at 5."}])
+    assert (hive.get("1").content, hive.get("2").user) == ("Has asthma.", "")
+    assert {memory.content: memory.state for memory in hive.export_memories(user="bo")} == {
+        "Likes tea.": "superseded",
+        "Likes coffee.": "current",
+        "Lives in Oslo.": "current",
+    }
+
+
+def test_an_export_under_way_leaves_out_what_has_become_another_users(hive):
+    *_, mistake = [hive.remember(text).memory for text in ("Opens at 9.", "Closes at 5.", "Ada has asthma.")]
+    export = iter(bound(hive, "viewer", user="bo").export_memories(page_size=1))
+    next(export)
+    hive.update(mistake.id, user="ada")
+    assert [memory.content for memory in export] == ["Closes at 5."]
+
+
+@pytest.mark.parametrize("in_bulk", [False, True])
+def test_a_key_leaves_earlier_versions_above_its_importance(hive, in_bulk):
+    hive.remember("Never drop the orders table.", key="orders", importance=9)
+    latest = hive.remember("Old orders may be archived.", key="orders", importance=3).memory
+    key = bound(hive, max_importance=5)
+    assert (key.forget_many(key="orders") if in_bulk else key.forget(latest.id)).forgotten == 1
+    assert [memory.importance for memory in hive.list(state="superseded")] == [9]
