@@ -16,7 +16,7 @@ Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
 KINDS = "resolution, command, context, learning, error, decision, handoff or preference"
 
-# Far above what the daemon takes, so that it is the one to state its limits.
+# Far above the daemon's limits, so that for most oversized input the error comes from the daemon and names the limit.
 _MAX_INPUT_BYTES = 1 << 20
 
 

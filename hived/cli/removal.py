@@ -38,7 +38,7 @@ def forget(hive: Client, ids: tuple[str, ...], dry_run: bool, yes: bool, **optio
             )
             show({"memoryIds": [*counts]}, preview)
             return
-        # A version takes those before it too, so the ids with the fewest go first.
+        # Forgetting a version also forgets those before it, so older ones go first, while they can still be found.
         reply = ForgetResponse(
             forgotten=sum(hive.forget(id).forgotten for id in sorted(counts, key=counts.__getitem__))
         )

@@ -35,7 +35,7 @@ def _fields(*, secret: bool) -> list[tuple[str, FieldInfo]]:
 
     from hived.config import Settings
 
-    # A store's URL need hold no password.
+    # Secrets get no flag, since `ps` shows flags. --store has one, as its URL can leave the password out.
     secrets = {name for name, field in Settings.model_fields.items() if SecretStr in _types(field)} - {"store"}
     return [(name, field) for name, field in Settings.model_fields.items() if (name in secrets) == secret]
 

@@ -52,7 +52,7 @@ def grant(what: Literal["host", "token", "s3-key", "google-key"], endpoint: Endp
 
 @dataclass(frozen=True, slots=True)
 class Access:
-    """One organisation's share of the operator's rules."""
+    """The operator's rules as they apply to one organisation."""
 
     hosts: frozenset[tuple[str, int | None]] = frozenset()
     roots: tuple[Path, ...] = ()
@@ -70,11 +70,11 @@ class Access:
         """The innermost root above a path whose links are already resolved."""
         return max((root for root in self.roots if real_path.is_relative_to(root)), default=None)
 
-    def upholds(self, grants: Iterable[str]) -> bool:
+    def still_grants(self, grants: Iterable[str]) -> bool:
         """Whether a copy that was fetched under these grants could still be fetched."""
-        return all(self._upholds(*each.split(" ", 1)) for each in grants)
+        return all(self._still_grants(*each.split(" ", 1)) for each in grants)
 
-    def _upholds(self, what: str, subject: str) -> bool:
+    def _still_grants(self, what: str, subject: str) -> bool:
         if what == "root":
             return self.root_of(Path(subject)) is not None
         host, port = subject.split(" ")

@@ -22,7 +22,7 @@ async def reference(
     if vault_budget is None:
         return await _openings(org_vaults, question.agent)
     texts = windows(question.text)
-    # The recall before this has left them in the cache.
+    # The context's recall has just embedded the same question, so this is a cache hit.
     vectors = await org_vaults.embedder.questions(org_vaults.org, texts)
     return await _passages(org_vaults, question.agent, texts, vectors, vault_budget, calibration)
 
@@ -71,7 +71,7 @@ async def _passages(
         return notes[item] if item else section.HEADING
 
     found = index.search((vault.source.id for vault in entitled), texts, vectors, calibration)
-    if any(vault.stale_since for vault in entitled):  # The index counted each entry without the mark.
+    if any(vault.stale_since for vault in entitled):  # The index's token counts omit the note that it is stale.
         found = ((row, counter.count(entry(row)) if vault_of(row).stale_since else tokens) for row, tokens in found)
     packer.offer(found)
     notes = {vault: _note(vault) for vault in entitled if not indexing.is_indexed(org_vaults, vault)}
@@ -82,7 +82,7 @@ async def _passages(
 
 
 def _entitled(org_vaults: OrgVaults, agent: str) -> list[Vault]:
-    """Also starts another fetch of each one that has failed and has waited out its back-off."""
+    """The agent's vaults. Starts another fetch of each one that has failed and has waited out its back-off."""
     entitled, now = org_vaults.entitled(agent), org_vaults.clock()
     for vault in entitled:
         if (vault.error or not vault.cached) and not vault.is_backing_off(now):

@@ -25,7 +25,7 @@ _VECTOR = np.dtype("<f2")
 
 
 class _Plan(NamedTuple):
-    """What brings the index to a cached copy. A passage's key is the digest of its embedded text."""
+    """The changes that make the index match a cached copy. A passage's key is the digest of its embedded text."""
 
     gone: list[Passage]
     new: list[tuple[Passage, int]]
@@ -55,10 +55,10 @@ async def _index(org_vaults: OrgVaults, vault: Vault) -> None:
 
 async def _catch_up(org_vaults: OrgVaults, vault: Vault, target: VaultIndex, version: int) -> None:
     source = vault.source
-    async with org_vaults.heavy_slots:
+    async with org_vaults.indexing_slots:
         plan = await org_vaults.store.read(partial(_plan, org_vaults, source.id, version, target.passages(source.id)))
     if plan is None:
-        await org_vaults.change(lambda _: None)
+        await org_vaults.change(lambda _: None)  # Changes nothing, but reloads the list with the newer copy.
         return
     target.remove(source.id, plan.gone)
     # An unchanged copy has unused vectors when a release cuts passages differently.
@@ -78,7 +78,7 @@ async def _catch_up(org_vaults: OrgVaults, vault: Vault, target: VaultIndex, ver
             plan.vectors.update(fresh)
         vectors = np.frombuffer(b"".join(plan.vectors[key] for key in keys), _VECTOR).reshape(len(keys), -1)
         numbered, manifest = target.numbered(passages), target.manifests[source.id]
-        async with org_vaults.heavy_slots:
+        async with org_vaults.indexing_slots:
             manifest = await asyncio.to_thread(extended, manifest, source.label, numbered, vectors, org_vaults.counter)
         target.add(source.id, numbered, manifest)
     target.versions[source.id] = version
@@ -89,7 +89,7 @@ async def _catch_up(org_vaults: OrgVaults, vault: Vault, target: VaultIndex, ver
 
 
 def _plan(org_vaults: OrgVaults, source_id: str, version: int, indexed: Iterable[Passage], sql: Sql) -> _Plan | None:
-    """None when the store has moved on from that version of the copy. Runs in a thread."""
+    """None if the store no longer holds that version of the copy. Runs in a thread."""
     cached = table.copies(sql, org_vaults.org).get(source_id)
     if cached is None or cached.digest != version:
         return None

@@ -67,7 +67,7 @@ class Vaults:
         self._editor = editor
         self._rules = Rules(settings)
         # Splitting a large folder takes seconds, on threads that the store's readers need too.
-        self._heavy_slots = asyncio.Semaphore(2)
+        self._indexing_slots = asyncio.Semaphore(2)
         self._hourly: asyncio.Task[None] | None = None
         self.by_org: dict[str, OrgVaults] = {}
         self.on_change: list[Callable[[str], object]] = []  # Told of each change that a caller makes to a list.
@@ -85,12 +85,12 @@ class Vaults:
         await asyncio.gather(*tasks, return_exceptions=True)
 
     def drop(self, org: str) -> None:
-        """Lets go of a deleted organisation, whose rows have gone with it."""
+        """Stops a deleted organisation's background work, and frees its memory. Its rows are already deleted."""
         if org_vaults := self.by_org.pop(org, None):
             org_vaults.close()
 
     async def follow(self, org: str, change: int) -> None:
-        """Takes in what other replicas have done to the organisation's vaults, up to that change."""
+        """Applies other replicas' changes to the organisation's vaults, up to that change number."""
         if org_vaults := self.by_org.get(org) or (await self._load(org) if change else None):
             await org_vaults.catch_up(change)
 
@@ -181,7 +181,7 @@ class Vaults:
     async def _load(self, org: str) -> OrgVaults:
         access = self._rules.access((await self._store.read(lambda sql: accounts.org(sql, org))).name)
         org_vaults = self.by_org.setdefault(
-            org, OrgVaults(org, access, self._store, self._embedder, self._counter, self._clock, self._heavy_slots)
+            org, OrgVaults(org, access, self._store, self._embedder, self._counter, self._clock, self._indexing_slots)
         )
         await org_vaults.change(lambda records: records.erase_disallowed(access))
         return org_vaults

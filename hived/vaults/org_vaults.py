@@ -1,6 +1,6 @@
 """One organisation's vaults as they stand in memory: the list, and each source's status. Owned by the event loop.
 
-The store is the truth. Every change ends by reading the list back in its own transaction, and memory follows that.
+Memory only mirrors the store: each change ends by reading the list back, in the same transaction.
 """
 
 import asyncio
@@ -81,11 +81,11 @@ class OrgVaults:
         embedder: Embedder,
         counter: TokenCounter,
         clock: Clock,
-        heavy_slots: asyncio.Semaphore,
+        indexing_slots: asyncio.Semaphore,
     ) -> None:
         self.org, self.access = org, access
         self.store, self.embedder, self.counter, self.clock = store, embedder, counter, clock
-        self.heavy_slots = heavy_slots  # Shared by every organisation.
+        self.indexing_slots = indexing_slots  # Limits splitting and indexing at once, across every organisation.
         self.by_id: dict[str, Vault] = {}  # In the order added.
         self.index: VaultIndex | None = None
         self.searched = False  # Since the last hourly pass.
@@ -101,7 +101,7 @@ class OrgVaults:
         return self.by_id[source_id]
 
     def entitled(self, agent: str) -> list[Vault]:
-        """In the order added. A place that was added twice, for different agents, counts once."""
+        """The agent's vaults, in the order added. A place that was added twice, for different agents, counts once."""
         found: dict[object, Vault] = {}
         for vault in self.by_id.values():
             if vault.source.reaches(agent):
@@ -117,7 +117,7 @@ class OrgVaults:
         return "ready" if self.is_embedded(vault) and not vault.unfinished else "pending"
 
     async def change(self, work: Callable[[Records], T]) -> T:
-        """Commits `work` and follows it, even if the caller gives up in between."""
+        """Commits `work` and updates the list in memory, even if the caller gives up in between."""
 
         def run(sql: Sql) -> tuple[T, Listing, int]:
             records = Records(sql, self.org, self.clock())
@@ -126,16 +126,16 @@ class OrgVaults:
                 accounts.note_vault_change(sql, self.org)
             return result, after, accounts.vault_change(sql, self.org)
 
-        async def commit_and_follow() -> T:
+        async def commit_and_mirror() -> T:
             async with self._changing:
                 result, listing, self._change = await self.store.transact(run, self.org)
-                self._follow(listing)
+                self._mirror(listing)
             return result
 
-        return await asyncio.shield(self._start(commit_and_follow()))
+        return await asyncio.shield(self._start(commit_and_mirror()))
 
     async def catch_up(self, change: int) -> None:
-        """Follows other replicas, given the number of the latest change to the organisation's vaults."""
+        """Reloads the list if another replica has changed it. `change` is the number of its latest change."""
 
         def read(sql: Sql) -> tuple[Listing, int]:
             return Records(sql, self.org, self.clock()).listing(), accounts.vault_change(sql, self.org)
@@ -144,7 +144,7 @@ class OrgVaults:
             async with self._changing:
                 if change != self._change:
                     listing, self._change = await self.store.read(read)
-                    self._follow(listing)
+                    self._mirror(listing)
 
     async def due(self) -> list[Vault]:
         """The vaults for the hourly pass: all but those that another replica's pass has just brought up to date."""
@@ -170,7 +170,7 @@ class OrgVaults:
                 known = error if isinstance(error, HivedError) else HivedError("It could not be read as text.")
                 vault.fail(str(known), self.clock(), known.retry_after_s)
                 if isinstance(error, FetchFailed):
-                    # A source that is down is its organisation's trouble, and must not page the operator.
+                    # A source that is down is the organisation's to fix, so it stays out of the operator's alerts.
                     _log.info("vault failed", vault=vault.source.id)
                 else:
                     metrics.BACKGROUND_FAILURES.labels(job).inc()
@@ -183,7 +183,7 @@ class OrgVaults:
         return self.index
 
     def unload_if(self, wanted: bool) -> None:
-        """Lets go of the index, unless it is being built. The next search loads it from the store."""
+        """Frees the index, unless it is being built. The next search loads it from the store."""
         if wanted and not any(is_running(vault.indexing) for vault in self.by_id.values()):
             self.index = None
 
@@ -198,12 +198,12 @@ class OrgVaults:
         task.add_done_callback(self._tasks.discard)
         return task
 
-    def _follow(self, listing: Listing) -> None:
+    def _mirror(self, listing: Listing) -> None:
         gone, self.by_id = self.by_id, {}
         for source in listing.sources:
             vault = self.by_id[source.id] = gone.pop(source.id, Vault(source))
             cached = listing.copies.get(source.id)
-            cached = cached if cached and self.access.upholds(cached.grants) else None
+            cached = cached if cached and self.access.still_grants(cached.grants) else None
             if (cached and cached.digest) != (vault.cached and vault.cached.digest):
                 self.sections = {}
             if cached and cached.fetch_time > (vault.cached.fetch_time if vault.cached else 0):

@@ -69,7 +69,7 @@ class Records:
         table.remove_source(self.sql, self.org, source_id, self.now)
 
     def mark_shared(self, source_id: str, member: str) -> None:
-        """The empty name makes it local."""
+        """Records which member shared the source. An empty name makes it local again."""
         table.set_share(self.sql, self.org, source_id, member)
 
     def reorder(self, ids: list[str]) -> None:
@@ -83,7 +83,7 @@ class Records:
     def erase_disallowed(self, access: Access) -> None:
         """Drops the copies that were fetched under a permission that the operator has since withdrawn."""
         for source_id, cached in table.copies(self.sql, self.org).items():
-            if not access.upholds(cached.grants):
+            if not access.still_grants(cached.grants):
                 table.erase_copy(self.sql, self.org, source_id, self.now)
 
     def cache(self, source_id: str, copy: Copy) -> None:
@@ -144,7 +144,7 @@ def targets(agents: Sequence[str]) -> tuple[str, ...]:
 
 
 def check_passages(count: int) -> None:
-    """Characters alone are no bound: a file of short headings has a passage on every line."""
+    """A limit on characters is not enough: a file of short headings has a passage on every line."""
     if count > MAX_ORG_PASSAGES:
         raise FetchFailed(f"It cannot be indexed: the organisation's vaults would pass {MAX_ORG_PASSAGES:,} passages.")
 

@@ -17,13 +17,13 @@ MAX_SOURCES = 3
 MAX_SOURCE_CHARACTERS = 6_000
 PREVIEW_CHARACTERS = 2_000
 
-# Programs find the section by searching for its heading, wherever in a line that stands.
+# Programs find the section by searching for its heading, even in the middle of a line.
 _OWN_HEADING = re.compile(r"\[(reference vaults)\]", re.IGNORECASE)
 _BRACKETS = str.maketrans("[]", "()")
 
 
 def opening(documents: Sequence[Document]) -> str:
-    """The start of a source, a folder's notes each under its name. One character past the limit shows a cut."""
+    """The start of a source, a folder's notes each under its name. It runs one character past the limit if cut."""
     text = ""
     for document in documents:
         if len(text) > MAX_SOURCE_CHARACTERS:

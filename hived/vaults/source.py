@@ -28,7 +28,7 @@ class Refused(Withdrawn):
 
 @dataclass(frozen=True, slots=True)
 class Pointer:
-    """Where text is, in the one spelling that its kind gives that place."""
+    """Where text is, in canonical form, so that two references to the same place are equal."""
 
     kind: str
     reference: str
@@ -47,7 +47,7 @@ class Source:
     shared_by: str = ""
 
     def reaches(self, agent: str) -> bool:
-        """The primary is the empty name, which `agents` never holds."""
+        """Whether the agent gets this source. A call with no agent has the empty name, which `agents` never holds."""
         return not self.agents or agent in self.agents
 
 
@@ -85,7 +85,7 @@ class Previous:
 
 @dataclass(frozen=True, slots=True)
 class Copy:
-    """What one fetch gave. It may be served for as long as the operator upholds the `grants` that it relied on."""
+    """What one fetch gave. It may be served for as long as the operator still gives the `grants` that it relied on."""
 
     documents: tuple[Document, ...]
     grants: frozenset[str] = frozenset()

@@ -69,7 +69,7 @@ class History(Model):
         return event
 
     def change_list(self, change: ListChange, author: str) -> None:
-        """A change that another member got in first with does nothing."""
+        """A change that another member has already made does nothing."""
         if isinstance(change, events.SourceAdded):
             new = change.source
             if new.id not in self.sources and not any(_same(new, old.source) for old in self.sources.values()):
@@ -89,7 +89,7 @@ class History(Model):
         self.members[founder.id] = Member(identity=founder, role="owner", join_time=opened.event.time)
 
     def _answer(self, invite: Invite, change: events.Change) -> None:
-        """Its writer cannot read the history, so it names no place in it. Only an invite's first answer counts."""
+        """A newcomer cannot read the history, so its answer has no number to check. Only an invite's first counts."""
         if invite.id in self.answers:
             raise Rejected("replayed")
         if not isinstance(change, events.InviteAnswered):
@@ -138,7 +138,7 @@ class History(Model):
                 _require(id != event.signer, "A member cannot remove itself. Leave, and have another remove it.")
                 _require(change.keys.keys() == self.members.keys() - {id}, "The new key must go to all who stay.")
                 del self.members[id]
-                # It could read their answers, and may have made or seen their codes.
+                # Cancel every open invite: the removed member can read their answers, and may know their codes.
                 self._close(*self.invites)
                 self.key_version += 1
             case events.SourceAdded() | events.SourceRemoved() | events.SourceRetargeted():

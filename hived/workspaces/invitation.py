@@ -8,7 +8,7 @@ from pydantic import Field
 from hived.domain.errors import InvalidArgument
 from hived.workspaces import crypto
 from hived.workspaces.events import Invite, Role, Time
-from hived.workspaces.mailbox import MAILBOX_ID, Bytes32, Model, lock_for
+from hived.workspaces.mailbox import MAILBOX_ID, Bytes32, Model, token_digest
 
 _PREFIX = "hived-invite-"
 _MAX_CODE_CHARACTERS = 4_000
@@ -49,5 +49,5 @@ class Invitation(Model):
             expire_time=self.expire_time,
             signing_key=crypto.signing_key(self.secret),
             answer_key=self.answer_key,
-            guest_lock=lock_for(self.token),
+            guest_lock=token_digest(self.token),
         )

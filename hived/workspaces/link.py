@@ -18,10 +18,10 @@ from hived.domain.errors import Conflict, HivedError, NotFound, PermissionDenied
 from hived.jobs import log_failures
 from hived.store.transactions import Store
 from hived.vaults.operations import Vaults
-from hived.workspaces import crypto, letters
+from hived.workspaces import crypto, drafts
+from hived.workspaces.drafts import Draft
 from hived.workspaces.events import ListChange
-from hived.workspaces.letters import Letter
-from hived.workspaces.membership import Membership, Reading
+from hived.workspaces.membership import Findings, Membership
 from hived.workspaces.records import Sharing, stored_state
 from hived.workspaces.relay import Mailbox
 
@@ -34,12 +34,12 @@ _CHECKERS = ThreadPoolExecutor(2, "workspace-checker")
 _log = structlog.get_logger()
 
 
-class Seen(NamedTuple):
-    """The workspace at the end of its mailbox."""
+class Pulled(NamedTuple):
+    """This organisation's state after reading the mailbox to its end."""
 
     me: Membership
     outbox: list[ListChange]
-    reading: Reading
+    found: Findings
     mailbox: Mailbox
     length: int
 
@@ -54,7 +54,7 @@ class Link:
         self.error = ""
 
     def wake(self) -> None:
-        """Has it exchange now, and go on doing so for as long as the organisation is in a workspace."""
+        """Syncs now, and then polls for as long as the organisation is in a workspace."""
         self._wake.set()
         self.keep_polling()
 
@@ -67,7 +67,7 @@ class Link:
         return [self._polling] if self._polling and self._polling.cancel() else []
 
     async def sync(self) -> Membership:
-        """Takes in what is new, lets in those who wait, and sends the outbox."""
+        """Applies new events, admits those who have answered an invite, and sends the outbox."""
         try:
             me = await self.exchange(self._next_due)
         except NotFound:
@@ -81,17 +81,17 @@ class Link:
         self.sync_time, self.error = self._clock(), ""
         return me
 
-    async def exchange(self, compose: Callable[[Seen], Letter | None]) -> Membership:
-        """Posts what `compose` gives, until it gives nothing. It is asked again whenever the workspace moves on."""
+    async def exchange(self, compose: Callable[[Pulled], Draft | None]) -> Membership:
+        """Reads the mailbox and posts what `compose` makes of it, again and again until `compose` returns None."""
         try:
             async with asyncio.timeout(EXCHANGE_S), self._turn:
-                seen = await self._pull()
-                while letter := await asyncio.to_thread(compose, seen):
-                    posted = await seen.mailbox.post(letter, seen.length)
-                    before, seen = seen, await self._pull()
-                    if seen.length <= before.length or (posted and not _moved(before, seen)):
+                pulled = await self._pull()
+                while draft := await asyncio.to_thread(compose, pulled):
+                    posted = await pulled.mailbox.post(draft, pulled.length)
+                    before, pulled = pulled, await self._pull()
+                    if pulled.length <= before.length or (posted and not _moved(before, pulled)):
                         raise Conflict("The relay does not give back what it is given. Tell its operator.")
-                return seen.me
+                return pulled.me
         except TimeoutError:
             raise Conflict("The exchange with the relay is taking long. The daemon goes on with it.") from None
 
@@ -111,59 +111,59 @@ class Link:
                 async with asyncio.timeout(wait_s):
                     await self._wake.wait()
 
-    def _next_due(self, seen: Seen) -> Letter | None:
-        me, now = seen.me, self._clock()
+    def _next_due(self, pulled: Pulled) -> Draft | None:
+        me, now = pulled.me, self._clock()
         if me.invitation:
             if now >= me.invitation.expire_time:
                 raise PermissionDenied("The invite has expired. Leave the workspace, and ask for another.")
-            return None if seen.reading.answered else letters.answer(me, me.invitation, now)
-        check_whole(seen)
-        return letters.admit_next(me, now) or (letters.announce(me, seen.outbox[0], now) if seen.outbox else None)
+            return None if pulled.found.answered else drafts.answer(me, me.invitation, now)
+        check_no_gap(pulled)
+        return drafts.admit_next(me, now) or (drafts.announce(me, pulled.outbox[0], now) if pulled.outbox else None)
 
-    async def _pull(self) -> Seen:
+    async def _pull(self) -> Pulled:
         while True:
             before, outbox = await self._store.read(lambda sql: stored_state(sql, self._org))
             access = await self._vaults.access(self._org)
             mailbox = Mailbox(before.relay, before.history.id, access)
             if before.state == "removed":
-                return Seen(before, [], Reading(), mailbox, 0)
+                return Pulled(before, [], Findings(), mailbox, 0)
             start, entries, length = await _unread(mailbox, before)
             read = before.model_copy(update={"position": start}).read
-            me, reading = await asyncio.get_running_loop().run_in_executor(_CHECKERS, read, entries)
+            me, found = await asyncio.get_running_loop().run_in_executor(_CHECKERS, read, entries)
             if me == before and not outbox:
-                return Seen(me, outbox, reading, mailbox, length)
-            if (stored := await self._commit(before, me, reading)) is not None:
-                return Seen(me, stored, reading, mailbox, length)
+                return Pulled(me, outbox, found, mailbox, length)
+            if (stored := await self._commit(before, me, found)) is not None:
+                return Pulled(me, stored, found, mailbox, length)
 
-    async def _commit(self, before: Membership, after: Membership, reading: Reading) -> list[ListChange] | None:
-        """Returns the outbox, or None if another replica has moved on meanwhile."""
+    async def _commit(self, before: Membership, after: Membership, found: Findings) -> list[ListChange] | None:
+        """Returns the outbox, or None if another replica has changed the stored membership meanwhile."""
         outbox = await self._vaults.receive(
-            self._org, lambda records: Sharing(records).advance(before, after, reading.arrived)
+            self._org, lambda records: Sharing(records).advance(before, after, found.arrived)
         )
-        for reason, count in reading.rejected.items() if outbox is not None else ():
+        for reason, count in found.rejected.items() if outbox is not None else ():
             metrics.REJECTED_EVENTS.labels(reason).inc(count)
             _log.warning("workspace events rejected", reason=reason, count=count)
         return outbox
 
 
-def check_whole(seen: Seen) -> None:
-    """An event that was built on a history with a hole in it would be rejected by everyone else."""
-    if signer := seen.reading.ahead:
+def check_no_gap(pulled: Pulled) -> None:
+    """Refuses to post while events are missing: every other member would reject an event built without them."""
+    if signer := pulled.found.gap_signer:
         raise Conflict(
             f"Member {signer} has signed an event that follows some which this daemon has not been given, so changes "
             "wait here. The relay has lost, altered or reordered events, or else that member should be removed."
         )
 
 
-def _moved(before: Seen, after: Seen) -> bool:
-    return after.reading.answered or after.me.history.number > before.me.history.number
+def _moved(before: Pulled, after: Pulled) -> bool:
+    return after.found.answered or after.me.history.number > before.me.history.number
 
 
 async def _unread(mailbox: Mailbox, me: Membership) -> tuple[int, list[bytes], int]:
     """The place of the last accepted entry, those after it, and the mailbox's length."""
     if not me.position:
         return 0, *await mailbox.read(0)
-    # It is elsewhere only if the relay has reordered its entries.
+    # Look for that entry where it was, and then from the start, in case the relay has reordered its entries.
     for start in (me.position - 1, 0):
         entries, length = await mailbox.read(start)
         for offset, entry in enumerate(entries, 1):

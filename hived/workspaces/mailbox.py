@@ -29,8 +29,8 @@ class Model(BaseModel):
     )
 
 
-class Locks(Model):
-    """Digests of the tokens that may post. An admin's token also sets these, and a guest's works once."""
+class TokenDigests(Model):
+    """Digests of the tokens that may post. Only an admin's token can change them. A guest's works once."""
 
     contributor: Bytes32
     admin: Bytes32
@@ -42,7 +42,7 @@ class Post(Model):
 
     length: int = Field(ge=0, le=MAX_MAILBOX_BYTES)
     entry: Entry
-    locks: Locks | None = None
+    locks: TokenDigests | None = None
 
 
 class Page(Model):
@@ -52,9 +52,9 @@ class Page(Model):
     length: int = Field(ge=0)
 
 
-def weight(entry: bytes) -> int:
+def quota_bytes(entry: bytes) -> int:
     return max(len(entry), MIN_ENTRY_BYTES)
 
 
-def lock_for(token: str) -> bytes:
+def token_digest(token: str) -> bytes:
     return hashlib.sha256(token.encode()).digest()

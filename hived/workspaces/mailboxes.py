@@ -10,7 +10,7 @@ from http import HTTPStatus
 from pathlib import Path
 from typing import NamedTuple
 
-from hived.workspaces.mailbox import MAX_ENTRY_BYTES, Locks, Page, Post, lock_for, weight
+from hived.workspaces.mailbox import MAX_ENTRY_BYTES, Page, Post, TokenDigests, quota_bytes, token_digest
 
 DATABASE_FILE = "relay.sqlite"
 
@@ -35,7 +35,7 @@ class Refusal(Exception):
 
 class Mailboxes:
     def __init__(self, path: Path, relay_key: str, quotas: Quotas) -> None:
-        self._key_lock, self._quotas = lock_for(relay_key), quotas
+        self._key_lock, self._quotas = token_digest(relay_key), quotas
         self._turn = threading.Lock()
         self._sql = sqlite3.connect(path, check_same_thread=False)
         self._sql.executescript(_SCHEMA)
@@ -50,7 +50,7 @@ class Mailboxes:
             page, size = Page(entries=[], length=self._state(mailbox)[0]), 0
             for (entry,) in self._sql.execute(query, (mailbox, after)):
                 page.entries.append(entry)
-                if (size := size + weight(entry)) >= MAX_ENTRY_BYTES:
+                if (size := size + quota_bytes(entry)) >= MAX_ENTRY_BYTES:
                     break
         return page
 
@@ -68,7 +68,7 @@ class Mailboxes:
             self._sql.execute("DELETE FROM mailboxes WHERE id = ?", (mailbox,))
             self._sql.execute("DELETE FROM entries WHERE mailbox = ?", (mailbox,))
 
-    def _open(self, mailbox: str, token: str, post: Post) -> tuple[int, Locks]:
+    def _open(self, mailbox: str, token: str, post: Post) -> tuple[int, TokenDigests]:
         self._check_key(token)
         if not post.locks:
             raise Refusal(HTTPStatus.BAD_REQUEST, "A mailbox's first post must set its locks.")
@@ -76,29 +76,29 @@ class Mailboxes:
             raise Refusal(HTTPStatus.CONFLICT, "That mailbox is open already.")
         if self._sql.execute("SELECT count(*) FROM mailboxes").fetchone()[0] >= self._quotas.mailboxes:
             raise Refusal(HTTPStatus.INSUFFICIENT_STORAGE, "The relay has as many mailboxes as it may.")
-        return weight(post.entry), post.locks
+        return quota_bytes(post.entry), post.locks
 
-    def _admit(self, mailbox: str, token: str, post: Post) -> tuple[int, Locks]:
+    def _admit(self, mailbox: str, token: str, post: Post) -> tuple[int, TokenDigests]:
         length, size, locks = self._state(mailbox)
-        # Before the token, which is stale for a member that has yet to read of a new key.
+        # Checked first: a member that has not read of a new key has an old token, and should read, not be refused.
         if post.length != length:
             raise Refusal(HTTPStatus.CONFLICT, "The mailbox has moved on. Read it, and post again.")
-        lock = lock_for(token)
-        is_admin = lock == locks.admin
-        if not is_admin and (post.locks or lock not in (locks.contributor, *locks.guests)):
+        digest = token_digest(token)
+        is_admin = digest == locks.admin
+        if not is_admin and (post.locks or digest not in (locks.contributor, *locks.guests)):
             raise Refusal(HTTPStatus.FORBIDDEN, "That token may not post this.")
         # The last quarter is the admins', so that they can still remove a member that has filled the rest.
-        if (size := size + weight(post.entry)) > self._quotas.mailbox_bytes * (1 if is_admin else 0.75):
+        if (size := size + quota_bytes(post.entry)) > self._quotas.mailbox_bytes * (1 if is_admin else 0.75):
             raise Refusal(HTTPStatus.INSUFFICIENT_STORAGE, "The mailbox is full.")
-        locks.guests = [guest for guest in locks.guests if guest != lock]
+        locks.guests = [guest for guest in locks.guests if guest != digest]
         return size, post.locks or locks
 
-    def _state(self, mailbox: str) -> tuple[int, int, Locks]:
+    def _state(self, mailbox: str) -> tuple[int, int, TokenDigests]:
         row = self._sql.execute("SELECT length, bytes, locks FROM mailboxes WHERE id = ?", (mailbox,)).fetchone()
         if not row:
             raise Refusal(HTTPStatus.NOT_FOUND, "There is no such mailbox.")
-        return row[0], row[1], Locks.model_validate_json(row[2])
+        return row[0], row[1], TokenDigests.model_validate_json(row[2])
 
     def _check_key(self, token: str) -> None:
-        if not hmac.compare_digest(lock_for(token), self._key_lock):
+        if not hmac.compare_digest(token_digest(token), self._key_lock):
             raise Refusal(HTTPStatus.UNAUTHORIZED, "That needs the relay's key.")

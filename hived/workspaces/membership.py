@@ -1,6 +1,6 @@
 """One organisation's place in a workspace: its secrets, and how far it has read. Used by one thread at a time.
 
-It moves on only by reading the mailbox, its own posts included, so a post whose reply is lost is still counted once.
+It changes only by reading the mailbox, its own posts included, so a post whose reply is lost is still counted once.
 """
 
 from collections import Counter
@@ -18,7 +18,7 @@ from hived.workspaces.history import History, Reason, Rejected, outranks
 from hived.workspaces.invitation import Invitation
 from hived.workspaces.mailbox import Bytes32, Model
 
-# Each costs a reading of the whole mailbox, and an honest workspace sends one.
+# A welcome is a keyring sealed for a newcomer. Trying one takes a pass over the mailbox, and honest admins send one.
 _MAX_WELCOMES = 4
 
 
@@ -30,12 +30,12 @@ class Keyring(Model):
 
 
 @dataclass
-class Reading:
+class Findings:
     """What one pass over the mailbox found."""
 
     rejected: Counter[Reason] = field(default_factory=Counter)  # Only entries that no earlier pass counted.
     arrived: list[str] = field(default_factory=list)  # The ids of this member's own changes to the list.
-    ahead: str = ""  # A member whose latest event follows ones that this member has not been shown.
+    gap_signer: str = ""  # A member whose latest event follows ones that this member has not been shown.
     answered: bool = False  # While joining: whether its answer to the invite is there.
 
 
@@ -49,10 +49,10 @@ class Membership(Model):
     state: Literal["joining", "member", "removed"] = "member"
     invitation: Invitation | None = None
     # The last accepted entry's place in the mailbox, from 1, and its digest. What follows it is read again each time,
-    # so that a relay that has garbled an entry can still be mended.
+    # so that an entry which the relay garbled is accepted once the relay's data is restored.
     position: int = 0
     anchor: bytes = b""
-    counted: int = 0
+    counted: int = 0  # Rejected entries up to this position are already in `rejected`.
     rejected: dict[Reason, int] = Field(default_factory=dict)
 
     @classmethod
@@ -91,20 +91,20 @@ class Membership(Model):
     def holds(self, role: Role) -> bool:
         return self.state != "removed" and not outranks(role, self.role)
 
-    def read(self, entries: Sequence[bytes]) -> tuple[Self, Reading]:
-        """Itself after the entries that follow `position`."""
+    def read(self, entries: Sequence[bytes]) -> tuple[Self, Findings]:
+        """Returns a copy with the entries after `position` applied, and what was found in them."""
         if not self.invitation:
             after = self.model_copy(deep=True)
             return after, after._follow(entries)
         for keyring in islice(self._welcomes(entries), _MAX_WELCOMES):
             after = self.model_copy(deep=True, update={"keyring": keyring})
-            reading = after._follow(entries)
+            found = after._follow(entries)
             if after.state != "joining":
-                return after, reading
-        return self, Reading(answered=any(self._is_answer(entry, self.invitation) for entry in entries))
+                return after, found
+        return self, Findings(answered=any(self._is_answer(entry, self.invitation) for entry in entries))
 
-    def _follow(self, entries: Sequence[bytes]) -> Reading:
-        reading, me = Reading(), self.id
+    def _follow(self, entries: Sequence[bytes]) -> Findings:
+        found, me = Findings(), self.id
         for position, entry in enumerate(entries, self.position + 1):
             if self.state == "removed" or self.history.key_version > len(self.keyring.keys):
                 break
@@ -112,23 +112,23 @@ class Membership(Model):
                 event = self.history.accept(entry, self.key)
             except Rejected as rejection:
                 if rejection.reason == "gap":
-                    reading.ahead = str(rejection)
+                    found.gap_signer = str(rejection)
                 if position > self.counted:
-                    reading.rejected[rejection.reason] += 1
+                    found.rejected[rejection.reason] += 1
                     self.rejected[rejection.reason] = self.rejected.get(rejection.reason, 0) + 1
             else:
-                self.position, self.anchor, reading.ahead = position, crypto.digest(entry), ""
+                self.position, self.anchor, found.gap_signer = position, crypto.digest(entry), ""
                 self._take_keys(event, entry, me)
                 if isinstance(event.change, ListChange) and event.signer == me:
-                    reading.arrived.append(event.change.id)
+                    found.arrived.append(event.change.id)
             self.counted = max(self.counted, position)
-        return reading
+        return found
 
     def _take_keys(self, event: Event, entry: bytes, me: str) -> None:
-        """A member that is sent no key that it can use is as good as removed."""
+        """Takes any keys that the event gives this member. If it needs one and cannot open it, it counts as removed."""
         try:
             if self.state == "joining" and me in self.history.members:
-                # Until now the keyring was anyone's word. This entry's is an admin's.
+                # The keyring used so far came from an unchecked entry. An admin signed this one, so use its keyring.
                 self.state, self.role, self.invitation = "member", self.history.members[me].role, None
                 self.keyring = self._unseal(events.note_in(entry))
             elif self.state == "member" and isinstance(event.change, events.MemberRemoved):

@@ -15,11 +15,11 @@ from hived.jobs import repeat
 from hived.store import accounts
 from hived.store.transactions import Store
 from hived.vaults.operations import Vaults
-from hived.workspaces import crypto, events, letters
+from hived.workspaces import crypto, drafts, events
 from hived.workspaces import tables as table
+from hived.workspaces.drafts import Draft
 from hived.workspaces.invitation import Invitation
-from hived.workspaces.letters import Letter
-from hived.workspaces.link import Link, Seen, check_whole
+from hived.workspaces.link import Link, Pulled, check_no_gap
 from hived.workspaces.membership import Membership
 from hived.workspaces.records import Sharing, check_free, stored_state
 from hived.workspaces.relay import Mailbox, relay_url
@@ -59,7 +59,7 @@ class Workspaces:
         await asyncio.gather(*tasks, return_exceptions=True)
 
     def drop(self, org: str) -> None:
-        """Lets go of an organisation whose keys to the workspace have been erased."""
+        """Stops polling for an organisation that has left its workspace or been deleted."""
         if link := self._links.pop(org, None):
             link.close()
 
@@ -77,12 +77,12 @@ class Workspaces:
         if not (0 < len(relay_key) <= 256 and relay_key.isascii() and relay_key.isprintable()):
             raise InvalidArgument("relay_key: expected the line in relay.key, in the relay's data directory.")
         me = Membership.founding(relay, await self._newcomer(org, member))
-        letter = letters.announce(me, events.Created(name=name, founder=me.identity), self._clock())
+        draft = drafts.announce(me, events.Created(name=name, founder=me.identity), self._clock())
         mailbox = Mailbox(relay, me.history.id, await self._vaults.access(org))
-        if not await mailbox.post(letter._replace(token=relay_key), 0):
+        if not await mailbox.post(draft._replace(token=relay_key), 0):
             raise Conflict("relay: it would not open a mailbox. Check its URL.")
-        link = await self._enter(org, me.read([letter.entry])[0], share_existing)
-        with suppress(HivedError):  # The workspace is there, and shows the error.
+        link = await self._enter(org, me.read([draft.entry])[0], share_existing)
+        with suppress(HivedError):  # The workspace has been created, and its view shows the error.
             await link.sync()
         return await self.view(org)
 
@@ -97,7 +97,7 @@ class Workspaces:
         try:
             with suppress(TimeoutError):
                 async with asyncio.timeout_at(deadline):
-                    while (await link.sync()).state == "joining":  # noqa: ASYNC110 - the news is on another machine.
+                    while (await link.sync()).state == "joining":  # noqa: ASYNC110 - only polling the relay can tell.
                         await asyncio.sleep(_JOIN_POLL_S)
         except PermissionDenied:
             await self.leave(org)
@@ -120,31 +120,31 @@ class Workspaces:
         )
         invite = invitation.invite
 
-        def compose(seen: Seen) -> Letter | None:
-            if invite.id in seen.me.history.invites:
+        def compose(pulled: Pulled) -> Draft | None:
+            if invite.id in pulled.me.history.invites:
                 return None
-            _check_admin(seen.me)
-            check_whole(seen)
-            return letters.announce(seen.me, events.Invited(invite=invite), now)
+            _check_admin(pulled.me)
+            check_no_gap(pulled)
+            return drafts.announce(pulled.me, events.Invited(invite=invite), now)
 
         await self._link(caller.org).exchange(compose)
         return invitation
 
     async def remove(self, caller: Key, member: str) -> View:
-        """Goes ahead even when events seem to be missing, since a member can make it seem so."""
+        """Works even while events seem to be missing. Otherwise a member could fake a gap to avoid its removal."""
         id = ""
 
-        def compose(seen: Seen) -> Letter | None:
+        def compose(pulled: Pulled) -> Draft | None:
             nonlocal id
-            _check_admin(seen.me)
-            history, now = seen.me.history, self._clock()
-            id = id or _find(seen.me, member)
+            _check_admin(pulled.me)
+            history, now = pulled.me.history, self._clock()
+            id = id or _find(pulled.me, member)
             if id in history.invites:
                 _check_rank(caller, history.invites[id].role)
-                return letters.announce(seen.me, events.InviteCancelled(invite=id), now)
+                return drafts.announce(pulled.me, events.InviteCancelled(invite=id), now)
             if id in history.members:
                 _check_rank(caller, history.members[id].role)
-                return letters.remove(seen.me, id, now)
+                return drafts.remove(pulled.me, id, now)
             return None
 
         await self._link(caller.org).exchange(compose)

@@ -85,7 +85,7 @@ class Sharing:
                 self.records.mark_shared(source.id, "")
 
     def advance(self, before: Membership, after: Membership, arrived: Sequence[str]) -> list[ListChange] | None:
-        """Takes in what was read from the relay, and returns the outbox. None if the store has left `before`."""
+        """Stores what was read from the relay, and returns the outbox. None if the store no longer holds `before`."""
         sql, org = self.records.sql, self.records.org
         if _membership(sql, org) != before:
             return None
@@ -112,7 +112,7 @@ class Sharing:
         table.enqueue(self.records.sql, self.records.org, change.id, _Queued(change=change).model_dump_json())
 
     def _wanted(self, membership: Membership) -> dict[str, Listed]:
-        """The list once the outbox has arrived. A source that cannot be shared after all stays, as a local one."""
+        """The shared list with the outbox applied. A source whose sharing would be rejected stays, as a local one."""
         sql, org = self.records.sql, self.records.org
         history = membership.history.model_copy(deep=True)
         for change in _outbox(sql, org):

@@ -17,8 +17,8 @@ from hived.vaults.source import FetchFailed, Refused
 from hived.vaults.sources import network
 from hived.vaults.sources.kinds import MAX_REFERENCE_CHARACTERS
 from hived.vaults.sources.urls import parse_url
-from hived.workspaces.letters import Letter
-from hived.workspaces.mailbox import MAX_MAILBOX_BYTES, MAX_MESSAGE_BYTES, Page, Post, weight
+from hived.workspaces.drafts import Draft
+from hived.workspaces.mailbox import MAX_MAILBOX_BYTES, MAX_MESSAGE_BYTES, Page, Post, quota_bytes
 
 TIMEOUT_S = 10.0
 
@@ -53,15 +53,15 @@ class Mailbox:
             except ValueError:
                 raise Conflict(_NOT_A_RELAY) from None
             entries += page.entries
-            if (size := size + sum(map(weight, page.entries))) > MAX_MAILBOX_BYTES:
+            if (size := size + sum(map(quota_bytes, page.entries))) > MAX_MAILBOX_BYTES:
                 raise Conflict("The relay holds more for this workspace than a daemon will read.")
             if not page.entries or start + len(entries) >= page.length:
                 return entries, min(page.length, start + len(entries))
 
-    async def post(self, letter: Letter, length: int) -> bool:
+    async def post(self, draft: Draft, length: int) -> bool:
         """False when another member has posted since the mailbox was that long."""
-        body = Post(length=length, entry=letter.entry, locks=letter.locks).model_dump_json().encode()
-        return await self._call("POST", "", {"authorization": f"Bearer {letter.token}"}, body) is not None
+        body = Post(length=length, entry=draft.entry, locks=draft.locks).model_dump_json().encode()
+        return await self._call("POST", "", {"authorization": f"Bearer {draft.token}"}, body) is not None
 
     async def _call(
         self, method: str, query: str, headers: Mapping[str, str] = {}, body: bytes | None = None

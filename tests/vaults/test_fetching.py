@@ -162,7 +162,7 @@ async def test_a_copy_depends_on_every_host_and_token_that_it_used(site, other_s
     tokens = f"acme@{site.host}=t0ken"
     url = site.serve("/a", redirect(other_site.serve("/b", "text")))
     grants = (await fetch(url, access(site.host, other_site.host, tokens=tokens))).grants
-    assert access("127.0.0.1", tokens=tokens).upholds(grants)
-    assert not access(site.host, tokens=tokens).upholds(grants)
-    assert not access("127.0.0.1").upholds(grants)
+    assert access("127.0.0.1", tokens=tokens).still_grants(grants)
+    assert not access(site.host, tokens=tokens).still_grants(grants)
+    assert not access("127.0.0.1").still_grants(grants)
     assert "t0ken" not in str(grants)

@@ -105,6 +105,6 @@ async def test_a_folder_past_the_limit_or_without_notes_fails(root, monkeypatch)
 
 async def test_a_copy_depends_on_its_root(root):
     grants = (await read(root)).grants
-    assert access(root).upholds(grants)
-    assert not access(root.parent / "root-2").upholds(grants)
-    assert not access(root, "beta").upholds(grants)
+    assert access(root).still_grants(grants)
+    assert not access(root.parent / "root-2").still_grants(grants)
+    assert not access(root, "beta").still_grants(grants)

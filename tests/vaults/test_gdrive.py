@@ -98,7 +98,7 @@ async def test_a_doc_is_markdown_without_pictures_or_escapes(drive):
     body += "[image1]: <data:image/png;base64,AA>"
     copy = await drive.read(f"https://docs.google.com/document/d/{drive.add('Run/book', DOC, body)}/edit?tab=t.0")
     assert texts(copy) == {"Run book": "# Deploy\n\nSet DB_PASSWORD=[MASKED], then `grep a\\.b`"}
-    assert not access(drive.site.host).upholds(copy.grants)
+    assert not access(drive.site.host).still_grants(copy.grants)
 
 
 async def test_a_doc_too_large_to_export_with_its_pictures_comes_as_plain_text(drive):

@@ -93,7 +93,7 @@ async def test_a_key_serves_one_organisation_and_the_machines_own_is_never_used(
     for bucket in ("ops", "public", "private"):
         s3.call("PUT", f"{bucket}/keys/a.md", bucket)
     copy = await read(s3, "ops/keys/")
-    assert not access(s3.host).upholds(copy.grants)
+    assert not access(s3.host).still_grants(copy.grants)
     assert texts(await read(s3, "public", org="beta")) == {"keys/a.md": "public"}
     for reference, options, message in [
         ("ops/keys/", {"org": "beta"}, "must add a key"),

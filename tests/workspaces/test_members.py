@@ -2,7 +2,7 @@
 
 import pytest
 
-from hived.workspaces import crypto, events, letters, operations
+from hived.workspaces import crypto, drafts, events, operations
 from hived.workspaces.invitation import Invitation
 from hived.workspaces.mailbox import Post
 from hived.workspaces.mailboxes import Refusal
@@ -32,7 +32,7 @@ def test_an_invite_works_once_even_if_the_relay_lets_a_second_answer_through(ann
         orgs[2].client.get_workspace()
     invitation = Invitation.read(code)
     late = Membership.joining(invitation, "late")
-    relay.insert(invitation.workspace, letters.answer(late, invitation, 1).entry)
+    relay.insert(invitation.workspace, drafts.answer(late, invitation, 1).entry)
     assert (names(ann), ann.client.get_workspace().rejected) == (["ann", "bob"], {"unreadable": 1})
     assert late.read(relay.entries(invitation.workspace))[0].keyring.keys == []
 
@@ -130,10 +130,10 @@ def test_a_removed_member_can_neither_read_nor_post_nor_back_date(ann, cy, orgs,
 
     with pytest.raises(PermissionDenied):
         bob.client.join_workspace(spare)
-    letter = letters.announce(old, adding("back-dated", site.base), 1)
+    draft = drafts.announce(old, adding("back-dated", site.base), 1)
     with pytest.raises(Refusal, match="may not post"):
-        relay.mailboxes.post(mailbox, letter.token, Post(length=known + 1, entry=letter.entry))
-    relay.insert(mailbox, letter.entry)
+        relay.mailboxes.post(mailbox, draft.token, Post(length=known + 1, entry=draft.entry))
+    relay.insert(mailbox, draft.entry)
     # Even with the new key, as a member who stays might leak it.
     now = secrets_of(cy)
     relay.insert(mailbox, written(now, adding("leaked", site.base), signer=old.id, secret=old.secret))

@@ -13,7 +13,7 @@ import pytest
 
 from hived.domain.errors import Conflict
 from hived.vaults.access import Access
-from hived.workspaces.mailbox import MAX_ENTRY_BYTES, Locks, Post, lock_for
+from hived.workspaces.mailbox import MAX_ENTRY_BYTES, Post, TokenDigests, token_digest
 from hived.workspaces.mailboxes import Quotas
 from hived.workspaces.relay import Mailbox
 from tests.daemons import wait_until
@@ -22,7 +22,9 @@ from tests.workspaces.relays import Relay
 from tests.workspaces.teams import agreed
 
 BOX, OTHER = "a" * 32, "b" * 32
-LOCKS = Locks(contributor=lock_for("contributor"), admin=lock_for("admin"), guests=[lock_for("guest")])
+LOCKS = TokenDigests(
+    contributor=token_digest("contributor"), admin=token_digest("admin"), guests=[token_digest("guest")]
+)
 
 
 def post(relay, token, length, entry=b"x", locks=None, box=BOX):
@@ -40,7 +42,7 @@ def test_who_may_post(relay):
     assert [post(relay, token, 1) for token in ("stranger", relay.key, "contributor", "admin")] == [403, 403, 200, 409]
     assert [post(relay, token, 2, locks=LOCKS) for token in ("contributor", "guest")] == [403, 403]
     assert [post(relay, "guest", length) for length in (2, 3)] == [200, 403]
-    assert post(relay, "admin", 3, locks=LOCKS.model_copy(update={"contributor": lock_for("new")})) == 200
+    assert post(relay, "admin", 3, locks=LOCKS.model_copy(update={"contributor": token_digest("new")})) == 200
     assert [post(relay, token, 4) for token in ("contributor", "new")] == [403, 200]
 
 

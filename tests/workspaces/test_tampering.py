@@ -3,7 +3,7 @@
 import pytest
 
 from hived import metrics
-from hived.workspaces import crypto, events, letters
+from hived.workspaces import crypto, drafts, events
 from hived.workspaces.history import History, Rejected
 from hived.workspaces.invitation import Invitation
 from hived.workspaces.membership import Membership
@@ -141,8 +141,8 @@ def test_no_byte_of_an_entry_can_change():
         signer=me.id, number=0, previous=b"", time=1, change=events.Created(name="x", founder=me.identity)
     )
     entry = events.pack(me.history.id, event, signer=me.secret, key=me.key, note=b"note")
-    after, reading = me.read([*(flipped(entry, at) for at in range(len(entry))), entry])
-    assert (reading.rejected, after.history.number) == ({"unreadable": len(entry)}, 1)
+    after, found = me.read([*(flipped(entry, at) for at in range(len(entry))), entry])
+    assert (found.rejected, after.history.number) == ({"unreadable": len(entry)}, 1)
 
 
 def test_a_newcomer_whose_key_cannot_be_sealed_for_is_not_let_in(ann, relay):
@@ -162,5 +162,5 @@ def test_a_member_cannot_answer_an_invite_and_only_the_first_answer_counts(ann):
     first, second = (Membership.joining(invitation, name) for name in ("first", "second"))
     known = {"key": invitation.answer_key, "note": invitation.invite.id.encode()}
     forged = written(second, events.InviteAnswered(newcomer=second.identity), **known)
-    me, reading = secrets_of(ann).read([forged, *(letters.answer(who, invitation, 1).entry for who in (first, second))])
-    assert (reading.rejected, [*me.history.answers.values()]) == ({"forged": 1, "replayed": 1}, [first.identity])
+    me, found = secrets_of(ann).read([forged, *(drafts.answer(who, invitation, 1).entry for who in (first, second))])
+    assert (found.rejected, [*me.history.answers.values()]) == ({"forged": 1, "replayed": 1}, [first.identity])

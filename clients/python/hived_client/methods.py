@@ -41,7 +41,7 @@ class Method:
         """The bytes that every attempt sends. A write gets a request_id, so that the daemon does it only once."""
         body = message.SerializeToString()
         if self.takes_request_id and not message.request_id:  # type: ignore[attr-defined]
-            # Joined messages parse as one, which leaves the caller's message as it was.
+            # Protobuf parses two serialised messages as their merge, so the id is added without changing the caller's.
             body += self.build({"request_id": os.urandom(16).hex()}).SerializeToString()
         if len(body) > MAX_REQUEST_BYTES:
             raise InvalidArgument(f"The request is {len(body):,} bytes; the limit is {MAX_REQUEST_BYTES:,}. Send less.")

@@ -1,4 +1,4 @@
-"""The way in to every kind: reads a caller's reference, and fetches it within a time limit. Runs on the event loop."""
+"""Picks the kind for a caller's reference, reads it, and fetches it within a time limit. Runs on the event loop."""
 
 import asyncio
 import re

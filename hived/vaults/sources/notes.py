@@ -87,12 +87,12 @@ async def read_file(note: Note, session: Session, previous: Previous) -> Copy:
 async def read_folder(
     notes: Sequence[Note], session: Session, previous: Previous, warnings: Iterable[str] = ()
 ) -> Copy:
-    reading = await formats.off_loop(lambda: _Reading(notes, previous, warnings))
+    folder = await formats.off_loop(lambda: _FolderReader(notes, previous, warnings))
     with suppress(TimeoutError):
         async with asyncio.timeout(min(_READING_S, session.seconds_left * 0.9)):
-            await reading.read_changed()
-            await reading.audit_unchanged()
-    return await formats.off_loop(lambda: reading.copy(frozenset(session.grants)))
+            await folder.read_changed()
+            await folder.audit_unchanged()
+    return await formats.off_loop(lambda: folder.copy(frozenset(session.grants)))
 
 
 def _version(note: Note) -> int:
@@ -104,7 +104,7 @@ async def _document(note: Note, version: int) -> Document:
     return Document(note.path, await formats.text_of(await note.read()), version)
 
 
-async def _side_by_side(jobs: Iterable[Coroutine[None, None, None]]) -> None:
+async def _concurrently(jobs: Iterable[Coroutine[None, None, None]]) -> None:
     """The first failure cancels the rest, and is raised as itself."""
     try:
         async with asyncio.TaskGroup() as group:
@@ -114,7 +114,7 @@ async def _side_by_side(jobs: Iterable[Coroutine[None, None, None]]) -> None:
         raise failures.exceptions[0] from None
 
 
-class _Reading:
+class _FolderReader:
     """One pass over a listing."""
 
     def __init__(self, notes: Sequence[Note], previous: Previous, warnings: Iterable[str]) -> None:
@@ -144,7 +144,7 @@ class _Reading:
         texts = iter([note for note in self._unread if note.format == "text"])
         others = iter([note for note in self._unread if note.format != "text"])
         queues = [texts] * _TEXTS_AT_ONCE + [others] * formats.MAX_CONVERSIONS
-        await _side_by_side(self._work(queue) for queue in queues)
+        await _concurrently(self._work(queue) for queue in queues)
 
     async def audit_unchanged(self) -> None:
         # In random order, so that no file is always the one that time runs out for.
@@ -157,7 +157,7 @@ class _Reading:
                         self._forbidden.add(_version(note))
                         self._skip(note, 0, "Skipped. It may no longer be read.")
 
-        await _side_by_side(work() for _ in range(_TEXTS_AT_ONCE))
+        await _concurrently(work() for _ in range(_TEXTS_AT_ONCE))
 
     def copy(self, grants: frozenset[str]) -> Copy:
         self._documents = [each for each in self._documents if each.version not in self._forbidden]

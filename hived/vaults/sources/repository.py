@@ -28,8 +28,8 @@ class File:
     path: str
     branch: str = ""
 
-    def readings(self) -> list["File"]:
-        """A browser URL does not show where a branch such as release/1.2 ends, so each split is a reading.
+    def candidates(self) -> list["File"]:
+        """A browser URL does not show where a branch such as release/1.2 ends, so each split is a candidate.
 
         Git cannot hold both `release` and `release/1.2`, so at most one of them is a branch.
         """
@@ -79,7 +79,7 @@ class RepositoryKind(WebKind):
         return f"{without_scheme(pointer.base_url)}/{pointer.reference}".removeprefix("/")
 
     def requests(self, pointer: Pointer) -> list[Request]:
-        return [self.request(pointer.base_url or self.hosted, f) for f in self._file(pointer.reference).readings()]
+        return [self.request(pointer.base_url or self.hosted, f) for f in self._file(pointer.reference).candidates()]
 
     def token_hosts(self, pointer: Pointer) -> list[Endpoint]:
         # Operators know github.com, though its API is on another host.

@@ -103,7 +103,7 @@ class Session:
                     return await self._read(response, request.file_name)
                 url = web_address(url, response.headers["location"])
             if origin_of(url) != origin_of(request.url):
-                credentials = {}  # For good: another host must not choose where they are used.
+                credentials = {}  # For all later redirects too: another host must not choose where they are used.
         raise FetchFailed(f"It redirects more than {MAX_REDIRECTS} times. Give the final URL.")
 
     async def _read(self, response: httpx2.Response, file_name: str) -> Reply:
@@ -133,7 +133,7 @@ def file_in(reply: Reply, name: str) -> Content:
 
 
 def web_address(base: httpx2.URL, location: str) -> httpx2.URL:
-    """Where a server points us."""
+    """The URL that a server's redirect or link leads to."""
     problem = FetchFailed("It redirects to something other than a plain web address.")
     try:
         target = base.join(location)

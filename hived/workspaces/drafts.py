@@ -1,4 +1,4 @@
-"""What a member posts: each change as an entry, with the token that the relay wants for it. Safe from any thread."""
+"""Writes each of a member's changes as an entry, with the relay token that may post it. Safe from any thread."""
 
 from typing import NamedTuple
 
@@ -7,17 +7,19 @@ from hived.workspaces import crypto, events
 from hived.workspaces.events import Change, Event, Identity, ListChange, Role
 from hived.workspaces.history import Rejected, outranks
 from hived.workspaces.invitation import Invitation
-from hived.workspaces.mailbox import Locks, lock_for
+from hived.workspaces.mailbox import TokenDigests, token_digest
 from hived.workspaces.membership import Keyring, Membership
 
 
-class Letter(NamedTuple):
+class Draft(NamedTuple):
+    """An entry that is ready to post."""
+
     entry: bytes
     token: str
-    locks: Locks | None = None
+    locks: TokenDigests | None = None
 
 
-def announce(me: Membership, change: Change, now: int, *, welcome: bytes = b"", next_key: bytes = b"") -> Letter:
+def announce(me: Membership, change: Change, now: int, *, welcome: bytes = b"", next_key: bytes = b"") -> Draft:
     """Raises `PermissionDenied` for a change that the members would reject."""
     after = me.history.model_copy(deep=True)
     event = Event(signer=me.id, number=after.number, previous=after.digest, time=now, change=change)
@@ -27,24 +29,24 @@ def announce(me: Membership, change: Change, now: int, *, welcome: bytes = b"", 
     except Rejected as rejection:
         raise PermissionDenied(str(rejection)) from None
     if isinstance(change, ListChange):
-        return Letter(entry, _token(me, "contributor", me.key))
-    locks = Locks(
-        contributor=lock_for(_token(me, "contributor", next_key or me.key)),
-        admin=lock_for(_token(me, "admin", next_key or me.key)),
+        return Draft(entry, _token(me, "contributor", me.key))
+    locks = TokenDigests(
+        contributor=token_digest(_token(me, "contributor", next_key or me.key)),
+        admin=token_digest(_token(me, "admin", next_key or me.key)),
         guests=[invite.guest_lock for id, invite in after.invites.items() if id not in after.answers],
     )
-    return Letter(entry, _token(me, "admin", me.key), locks)
+    return Draft(entry, _token(me, "admin", me.key), locks)
 
 
-def answer(me: Membership, invitation: Invitation, now: int) -> Letter:
+def answer(me: Membership, invitation: Invitation, now: int) -> Draft:
     change = events.InviteAnswered(newcomer=me.identity)
     invite = invitation.invite
     event = Event(signer=invite.id, number=0, previous=b"", time=now, change=change)
     entry = events.pack(me.history.id, event, signer=invitation.secret, key=invite.answer_key, note=invite.id.encode())
-    return Letter(entry, invitation.token)
+    return Draft(entry, invitation.token)
 
 
-def admit_next(me: Membership, now: int) -> Letter | None:
+def admit_next(me: Membership, now: int) -> Draft | None:
     """Lets in the first newcomer that waits. The time is the admin's, so a newcomer cannot back-date its answer."""
     for id, newcomer in me.history.answers.items():
         invite = me.history.invites[id]
@@ -55,8 +57,8 @@ def admit_next(me: Membership, now: int) -> Letter | None:
     return None
 
 
-def remove(me: Membership, member: str, now: int) -> Letter:
-    """Goes under the old key, so that the removed member learns of it. The new key is sealed for the others."""
+def remove(me: Membership, member: str, now: int) -> Draft:
+    """Encrypted with the old key, so that the removed member learns of it. The new key is sealed for the others."""
     key = crypto.new_secret()
     staying = {id: other.identity for id, other in me.history.members.items() if id != member}
     keys = {id: _seal(me, who, Keyring(keys=[key])) for id, who in staying.items()}
@@ -68,7 +70,7 @@ def _seal(me: Membership, reader: Identity, keyring: Keyring) -> bytes:
 
 
 def _token(me: Membership, role: Role, key: bytes) -> str:
-    """A viewer has the key but no seed, and a removed member a seed but not the key."""
+    """Needs the role's seed and the current key: a viewer lacks the first, and a removed member the second."""
     if role not in me.keyring.seeds:
         raise Conflict("The admin that let the organisation in gave it no way to post. Leave, and join again.")
     return crypto.derive(me.keyring.seeds[role], "post", key).hex()
