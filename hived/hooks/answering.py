@@ -90,7 +90,7 @@ class Answer:
         own_session = None if conversation.has_lost_context() else conversation.id
         fresh: dict[str, str] = {}
         for route, request in calls:
-            for memory, entry in _entries(daemon.post(route, {"sourceRef": conversation.project, **request})):
+            for memory, entry in _entries(daemon.recall(route, {"sourceRef": conversation.project, **request})):
                 if (mark := mark_of(memory["content"])) not in given and memory["session"] != own_session:
                     fresh.setdefault(mark, entry)
         self.has_called = True

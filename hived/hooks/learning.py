@@ -51,7 +51,7 @@ def _ingest(daemon: Rest, job: dict[str, Any]) -> None:
     _wait_for_ending(log, job["ending"])
     with log.open("rb") as file:
         run, _ = read_transcript(file, "utf-8")
-    daemon.post("/v1/sessions:ingest", {"messages": run["messages"], **job["run"]})
+    daemon.ingest({"messages": run["messages"], **job["run"]})
 
 
 def _wait_for_ending(log: Path, ending: str) -> None:

@@ -6,6 +6,7 @@ A key goes only to the address that it came with: a repository's own tool settin
 import json
 import os
 import socket
+from contextlib import suppress
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from typing import Any
@@ -38,6 +39,16 @@ def variables_of(tool: str) -> Variables:
     return merged(state.load(state.path("installed", tool)).get("variables", {}), from_environment())
 
 
+def account_name() -> str:
+    """Such as `ana-3f9c01d2`, chosen at its first use. A login such as `ubuntu` would not tell people apart."""
+    # The name is kept as a link's target, because making a link is atomic, and several hooks may start at once.
+    link = state.path("speaker")
+    if not link.is_symlink():
+        with suppress(FileExistsError):
+            state.prepare(link).symlink_to(f"{Path.home().name}-{os.urandom(4).hex()}")
+    return str(link.readlink())
+
+
 class Rest:
     def __init__(self, variables: Variables, timeout_s: float) -> None:
         data_dir, url = variables.get("HIVED_DATA_DIR"), variables.get("HIVED_URL")
@@ -52,7 +63,9 @@ class Rest:
         if self.url.scheme not in ("http", "https") or not self.url.hostname or self.url.username:
             raise HivedError("HIVED_URL must be hived's HTTP address, such as http://127.0.0.1:7421.")
         self._ca_file = variables.get("HIVED_CA_FILE") or (local.tls_cert if local else None)
-        self._user = {"user": variables["HIVED_USER"]} if "HIVED_USER" in variables else {}
+        self._user = variables.get("HIVED_USER", "")
+        # Others may use any daemon but this account's own, and one person's preferences must not become their rules.
+        self._speaker = "" if self._user or local else account_name()
         self._key = variables.get("HIVED_API_KEY") or (
             local.owner_key() if local and is_loopback(self.url.netloc) else ""
         )
@@ -60,14 +73,25 @@ class Rest:
         if not (self._key and self._key.isascii() and self._key.isprintable()):
             raise Unauthenticated("Set HIVED_API_KEY to a contributor's key, and install the hooks again.")
 
-    def post(self, route: str, request: dict[str, Any]) -> dict[str, Any]:
-        """The call is made as the hooks' user, if they have one."""
-        # A log may hold half of a surrogate pair, where its tool cut a long output.
-        body = json.dumps(request | self._user, ensure_ascii=False).encode(errors="replace")
-        return self._call("POST", route, body)
+    def recall(self, route: str, request: dict[str, Any]) -> dict[str, Any]:
+        """Sees this person's memories and the shared ones."""
+        if self._speaker:
+            try:
+                return self._post(route, request, user=self._speaker)
+            except PermissionDenied:
+                self._speaker = ""  # The key is bound to a user, and supplies that name.
+        return self._post(route, request, user=self._user)
+
+    def ingest(self, run: dict[str, Any]) -> None:
+        self._post("/v1/sessions:ingest", run, user=self._user, speaker=self._speaker)
 
     def status(self) -> dict[str, Any]:
         return self._call("GET", "/v1/status", None)
+
+    def _post(self, route: str, request: dict[str, Any], **names: str) -> dict[str, Any]:
+        request = request | {field: name for field, name in names.items() if name}
+        # A log may hold half of a surrogate pair, where its tool cut a long output.
+        return self._call("POST", route, json.dumps(request, ensure_ascii=False).encode(errors="replace"))
 
     def _call(self, method: str, route: str, body: bytes | None) -> dict[str, Any]:
         headers = {"Authorization": f"Bearer {self._key}", "Content-Type": "application/json"}

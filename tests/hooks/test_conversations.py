@@ -105,6 +105,21 @@ def test_a_users_preferences_stay_their_own(org, laptop):
         assert ("pnpm" in agent.take()) == is_told
 
 
+@pytest.mark.parametrize("binding", [{}, {"user": "ana"}])
+def test_on_a_teams_daemon_preferences_are_personal_by_default(org, laptop, binding):
+    connect(ClaudeCode, org, HIVED_API_KEY=org.client.create_key("contributor", **binding).api_key)
+    folder = laptop.clone("shop", f"https://{PROJECT}")
+    agent = ClaudeCode(laptop, folder)
+    agent.prompt(RULE)
+    agent.stop("Understood.")
+    fix_the_checkout(agent)
+    finish_learning(laptop)
+    (agent := ClaudeCode(laptop, folder)).start()
+    assert RULE in agent.take()
+    colleagues = org.client.resume_handoff(PROJECT, user="ben", rules_budget=500).memories
+    assert [memory.kind for memory in colleagues] == ([] if binding else ["resolution"])
+
+
 def test_a_log_waits_for_a_daemon_that_is_down(shared_settings, laptop, start_daemon):
     installing.install("claude-code", {})
     folder = laptop.clone("shop")
