@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import islice
 from typing import Generic, TypeVar
 
 from hived.payload.tokens import TokenCounter
@@ -33,18 +34,20 @@ class Packer(Generic[Item]):
         `followers` gives some items chains of others, with their costs. Such an item is taken only with its chains, or
         at least their ends, which come directly after it.
         """
-        used, chosen = self._used, self.chosen
-        limit, most = min(self._budget, used + 1 + tokens), len(chosen) + entries
+        used, chosen, count = self._used, self.chosen, len(self.chosen)
+        limit, most = min(self._budget, used + 1 + tokens), count + entries
+        full = min(most, self._most_entries)
         for item, cost in costed:
             if used + cost >= limit or item in chosen:
                 continue
-            if len(chosen) >= most or len(chosen) >= self._most_entries:
+            if count >= full:
                 break
             if followers and item in followers:
-                used += self._take_group(item, cost, followers[item], limit - used, most - len(chosen))
+                used += self._take_group(item, cost, followers[item], limit - used, most - count)
+                count = len(chosen)
             else:
                 chosen[item] = cost
-                used += cost + 1
+                used, count = used + cost + 1, count + 1
         self._used = used
 
     def _take_group(
@@ -52,19 +55,20 @@ class Packer(Generic[Item]):
     ) -> int:
         """Returns the tokens taken."""
         for only_ends in (False, True):
-            group = {item: (cost, item)}
+            group, size = {item: (cost, item)}, cost + 1
             for chain in chains:
                 previous = item
                 for follower, its_cost in chain[-1:] if only_ends else chain:
-                    if follower not in self.chosen:
-                        group.setdefault(follower, (its_cost, previous))
+                    if follower not in self.chosen and follower not in group:
+                        group[follower], size = (its_cost, previous), size + its_cost + 1
                     previous = follower
-            if sum(each + 1 for each, _ in group.values()) <= tokens and len(group) <= entries:
+            if size <= tokens and len(group) <= entries:
                 # A caller who limits the entries gets the first so many, even if that parts a group.
-                taken = list(group.items())[: self._most_entries - len(self.chosen)]
-                self.chosen.update((member, each) for member, (each, _) in taken)
-                self.follows.update((member, previous) for member, (_, previous) in taken[1:])
-                return sum(each + 1 for _, (each, _) in taken)
+                for member, (its_cost, previous) in islice(group.items(), self._most_entries - len(self.chosen)):
+                    self.chosen[member] = its_cost
+                    if member != item:
+                        self.follows[member] = previous
+                return size
         return 0
 
     def finish(

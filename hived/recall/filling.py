@@ -1,6 +1,5 @@
 """Filling a payload from a recall's rankings: who is offered room, in what order, and how each entry is labelled."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -30,15 +29,17 @@ class Payload(NamedTuple):
 
 
 class _Offer(NamedTuple):
-    """Memories in the order that they deserve room."""
+    """Memories by their serials, in the order that they deserve room."""
 
-    serials: list[int]
-    tokens: list[int]
-    shown: list[_Shown]
+    costed: list[tuple[int, int]]
+    shown: dict[int, _Shown]
 
-    @property
-    def costed(self) -> Iterable[tuple[int, int]]:
-        return zip(self.serials, self.tokens, strict=True)
+    @classmethod
+    def of(cls, found: Array, order: Ints, mark_tokens: int, source_tokens: int) -> "_Offer":
+        numbers, scores = _in_order(found, order, mark_tokens, source_tokens)
+        serials, tokens, rows, has_source = numbers.tolist()
+        shown = zip(rows, scores.tolist(), has_source, strict=True)
+        return cls(list(zip(serials, tokens, strict=True)), dict(zip(serials, shown, strict=True)))
 
 
 def fill(
@@ -51,40 +52,31 @@ def fill(
 ) -> Payload:
     source_tokens = counter.count_often(f" {label_name(question.source_ref)}") if question.source_ref else 0
     doubt = MAYBE if ranking.reason == "maybe" else ""
-
-    def offer_of(found: Array, order: Ints, marks: str = "") -> _Offer:
-        numbers, scores = _in_order(found, order, counter.count_often(marks), source_tokens)
-        serials, tokens, rows, has_source = numbers.tolist()
-        return _Offer(serials, tokens, list(zip(rows, scores.tolist(), has_source, strict=True)))
-
-    matches = offer_of(ranking.found, ranking.order, doubt)
-    later: dict[int, _Shown] = {}
-    followers: dict[int, list[list[tuple[int, int]]]] = {}
-    for place, chains in ranking.chains.items():
-        for chain in chains:
-            offer = offer_of(ranking.found, np.array(chain), LATER + doubt)
-            followers.setdefault(matches.serials[place], []).append(list(offer.costed))
-            later.update(zip(offer.serials, offer.shown, strict=True))
+    matches = _Offer.of(ranking.found, ranking.order, counter.count_often(doubt), source_tokens)
+    followers, later = _followers(ranking, matches, counter.count_often(LATER + doubt), source_tokens)
 
     packer: Packer[int] = Packer(counter, question.budget, question.limit)
+    # Two offers may have different passages of one memory. It is shown as the offer that was taken has it.
     shown: dict[int, _Shown] = {}
-    doubted: set[int] = set()
 
     def take(offer: _Offer, tokens: int, entries: int, *, with_followers: bool = True) -> None:
+        taken = {serial: shown[serial] for serial in packer.chosen}
         packer.offer(offer.costed, tokens=tokens, entries=entries, followers=followers if with_followers else None)
-        offered = dict(zip(offer.serials, offer.shown, strict=True))
-        taken = list(packer.chosen)[len(shown) :]
-        shown.update({serial: (later if serial in packer.follows else offered)[serial] for serial in taken})
-        if doubt:
-            doubted.update(taken if offer is matches else packer.follows)
+        shown.update(offer.shown)
+        shown.update({serial: later[serial] for serial in packer.follows} | taken)
 
     # Beside matches, critical memories go first in half of the room, and then get what the matches leave.
-    share = 2 if matches.serials else 1
+    share = 2 if matches.costed else 1
     if critical:
-        take(must_show := offer_of(critical.found, critical.order), question.budget // share, question.limit // share)
+        must_show = _Offer.of(critical.found, critical.order, 0, source_tokens)
+        take(must_show, question.budget // share, question.limit // share)
     if profile:
-        take(offer_of(profile.found, profile.order), question.profile_budget, question.limit // share)
+        take(
+            _Offer.of(profile.found, profile.order, 0, source_tokens), question.profile_budget, question.limit // share
+        )
+    first_match = len(packer.chosen)
     take(matches, question.budget, MAYBES if doubt else NO_LIMIT)
+    doubted = {*list(packer.chosen)[first_match:], *packer.follows} if doubt else set()
     if critical:
         take(must_show, question.budget, question.limit, with_followers=False)
 
@@ -93,12 +85,13 @@ def fill(
 
     def entries_of(serials: list[int]) -> list[str]:
         entries = searcher.entries(rows_of(serials))
-        for place, serial in enumerate(serials if source_tokens else ()):
-            if shown[serial][2]:
+        for place, serial in enumerate(serials if source_tokens or doubted or packer.follows else ()):
+            if source_tokens and shown[serial][2]:
                 entries[place] = without_source(entries[place], question.source_ref)
-        for marks, marked_serials in ((LATER, packer.follows), (MAYBE, doubted.intersection(serials))):
-            for place in map(serials.index, marked_serials):
-                entries[place] = marked(entries[place], marks)
+            if serial in packer.follows:
+                entries[place] = marked(entries[place], LATER)
+            if serial in doubted:
+                entries[place] = marked(entries[place], MAYBE)
         return entries
 
     serials, text, tokens = packer.finish(entries_of)
@@ -107,11 +100,28 @@ def fill(
         tokens,
         serials,
         rows_of(serials),
-        scores=[shown[serial][1] for serial in serials],
-        maybes=list(map(serials.index, doubted.intersection(serials))),
-        follows={serials.index(serial): serials.index(earlier) for serial, earlier in packer.follows.items()},
-        critical_omitted=len(set(must_show.serials).difference(serials)) if critical else 0,
+        [shown[serial][1] for serial in serials],
+        [place for place, serial in enumerate(serials) if serial in doubted] if doubted else [],
+        {serials.index(serial): serials.index(earlier) for serial, earlier in packer.follows.items()},
+        len(must_show.shown.keys() - serials) if critical else 0,
     )
+
+
+def _followers(
+    ranking: Ranking, matches: _Offer, mark_tokens: int, source_tokens: int
+) -> tuple[dict[int, list[list[tuple[int, int]]]], dict[int, _Shown]]:
+    """Each match's chains as a packer takes them, and how their memories are shown: by one passage in all."""
+    if not ranking.chains:
+        return {}, {}
+    positions = [position for chains in ranking.chains.values() for chain in chains for position in chain]
+    offer = _Offer.of(ranking.found, np.array(positions), mark_tokens, source_tokens)
+    tokens = dict(offer.costed)
+    costed = {position: (serial, tokens[serial]) for position, (serial, _) in zip(positions, offer.costed, strict=True)}
+    followers = {
+        matches.costed[place][0]: [[costed[position] for position in chain] for chain in chains]
+        for place, chains in ranking.chains.items()
+    }
+    return followers, offer.shown
 
 
 @kernel
