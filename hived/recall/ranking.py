@@ -26,9 +26,9 @@ SHARE_OF_BEST, FEW = 0.5, 10
 # What a task needs is often a caution that only touches its subject, and a missed memory costs an agent far more than a
 # spare line. So the first entries and tokens also take those with this share of the best, this far under the bar.
 EARLY_SHARE, EARLY_ALLOWANCE, EARLY_ENTRIES, EARLY_TOKENS = 0.3, 0.25, 14, 400
-# When the best falls short by less than this share of the bar, a few are shown as `maybe`.
-# Unrelated questions fall further.
-DOUBT, MAYBES = 0.21, 3
+# When the best falls short of the bar by less than this, a few are shown as `maybe`. With more, over one unrelated
+# question in thirty gets them in a large organisation.
+DOUBT, MAYBES = 0.06, 3
 # This many repeats may have kept other memories out of the candidates.
 CROWD = 25
 
@@ -64,7 +64,7 @@ def rank(searcher: Searcher, question: Question, intent: Intent, query: Query, w
         rows = union(rows, searcher.candidates([query.whole], then, among_then)[0], NOTHING)
         period = times.Favour(intent.start, intent.end, needed - bar(among_then.size))
     same_subject, near_identical = calibration.cosine_of(SAME_SUBJECT), calibration.cosine_of(NEAR_IDENTICAL)
-    doubt = 0.0 if question.strict or query.whole.doubt > _UNREAD else DOUBT * needed
+    doubt = 0.0 if question.strict or query.whole.doubt > _UNREAD else DOUBT
     crowds: list[int] = []
     while True:
         found = _weigh(searcher, question, period, query, wanted, rows, needed)
