@@ -88,7 +88,7 @@ def loaded_daemon(source: Path, data_dir: Path, statements: list[str]) -> Iterat
         with Client(grpc, key, tls=False, timeout=600) as client:
             for start in range(0, len(statements), 1_000):
                 client.call("RememberBatch", {"memories": [{"content": t} for t in statements[start : start + 1_000]]})
-        caller = HivedRest("", None)
+        caller = HivedRest()
         caller.connect(http, key)
         yield caller
 
