@@ -38,7 +38,7 @@ class Target:
         return AsyncClient(**self._client_options() | options)
 
     def _client_options(self) -> dict[str, Any]:
-        local = self._local_daemon()
+        local = self.local_daemon()
         address = local.grpc if local else dialable(self.grpc or locations.DEFAULT_GRPC)
         options = {"address": address, "timeout": self.timeout, "tls": self.tls or None, "ca_file": self.ca_file}
         if local and local.tls_cert:
@@ -47,7 +47,7 @@ class Target:
             options["api_key"] = local.owner_key()
         return options
 
-    def _local_daemon(self) -> LocalDaemon | None:
+    def local_daemon(self) -> LocalDaemon | None:
         local = LocalDaemon.find(self.data_dir, self.grpc)
         if local is None and self.data_dir and not self.grpc:
             raise Unavailable(f"No daemon is serving {self.data_dir}. Run `hived serve --data-dir {self.data_dir}`.")

@@ -9,12 +9,13 @@ from typing import Any
 
 import click
 
-from hived.cli.connection import connected
+from hived.cli.connection import Target, client_options
 from hived.cli.options import dry_run_option, encoding_option, given, origin_options, placing, reading
-from hived.cli.output import counted, remark, remark_on_masking, show, table
+from hived.cli.output import counted, json_option, remark, remark_on_masking, show, table
 from hived.domain.errors import InvalidArgument
 from hived.files.transcript import read_transcript, tool_names
 from hived.hooks.project import project_of
+from hived.hooks.rest import account_name
 from hived_client import Client, HivedError
 from hived_client.v1.session_pb2 import IngestSessionResponse
 
@@ -29,8 +30,9 @@ _NO_LOGS = (".git", ".venv", "node_modules", "subagents")
 @click.option("--working-directory", metavar="DIR", help="Where the run worked, if its log does not say.")
 @encoding_option
 @dry_run_option
-@connected
-def ingest(hive: Client, path: str, encoding: str, dry_run: bool, **options: Any) -> None:
+@json_option
+@client_options
+def ingest(target: Target, path: str, encoding: str, dry_run: bool, **options: Any) -> None:
     """Learn from a run's log, or from a folder of logs.
 
     PATH, or - for standard input, holds chat messages: as a JSON array, as an object with `messages`, or one a
@@ -38,6 +40,9 @@ def ingest(hive: Client, path: str, encoding: str, dry_run: bool, **options: Any
     as they are. In a folder, each log goes under the project that it worked in, unless --source-ref names one.
     """
     options = given(options) | {"dry_run": dry_run}
+    hive = click.get_current_context().with_resource(target.connect())
+    if not target.local_daemon():
+        options["speaker"] = account_name()  # As the hooks do, so that one person's preferences are not everyone's.
     if path != "-" and Path(path).is_dir():
         replies = _ingest_folder(hive, Path(path), encoding, options)
     else:
@@ -48,6 +53,8 @@ def ingest(hive: Client, path: str, encoding: str, dry_run: bool, **options: Any
 
 
 def _send(hive: Client, run: dict[str, Any], places: list[str]) -> IngestSessionResponse:
+    if not tool_names(run["messages"])[0]:
+        run.pop("speaker", None)  # Only a coding tool's log is known to be this person's own conversation.
     with placing("messages", places):
         return hive.ingest_session(**run)
 

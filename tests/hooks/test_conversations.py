@@ -189,3 +189,13 @@ def replay(log, agent):
                 report = ""
     agent.stop(report)
     return max(requests, key=len)
+
+
+def test_a_past_log_keeps_preferences_personal_on_a_teams_daemon(org, laptop):
+    line = {"type": "user", "sessionId": "s-1", "message": {"role": "user", "content": RULE}}
+    (log := laptop.home / "s-1.jsonl").write_text(json.dumps(line) + "\n")
+    laptop.hived("ingest", log, HIVED_GRPC=org.client.address, HIVED_API_KEY=org.key)
+    assert org.client.recall(RULE).payload == ""
+    connect(ClaudeCode, org)
+    (agent := ClaudeCode(laptop, laptop.home)).start()
+    assert RULE in agent.take()
