@@ -26,7 +26,7 @@ bench-gpu: $(INSTALLED)
 	$(BIN)/python -m pip install --quiet --editable '.[cuda]'
 	$(BIN)/python -m bench.embedding $(DATA_DIR) --device cuda $(if $(ST_PYTHON),--peer-python $(ST_PYTHON))
 	$(BIN)/python -m bench.compare $(DATA_DIR) --device cuda
-	$(BIN)/python -m bench.scale $(DATA_DIR) --device cuda --no-mem0
+	$(BIN)/python -m bench.speed.scale $(DATA_DIR) --device cuda
 
 install: $(INSTALLED)
 

@@ -7,7 +7,7 @@ import pytest
 import structlog
 from hypothesis import HealthCheck, settings
 
-from bench.postgres import PostgresServer, find_programs
+from bench.harness.postgres import PostgresServer, find_programs
 from tests.daemons import DaemonProcess, ThreadedDaemon
 from tests.tools import lack
 
@@ -26,6 +26,8 @@ def _own_environment(tmp_path_factory):
             patch.delenv(name)
         for name in ("XDG_DATA_HOME", "XDG_STATE_HOME"):
             patch.setenv(name, str(tmp_path_factory.mktemp("home")))
+        # A command that runs in this process would take the logs away from every later test.
+        patch.setattr("hived.logs.configure", lambda _: None)
         yield
 
 

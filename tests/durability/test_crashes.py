@@ -1,12 +1,12 @@
-"""SIGKILL under load and at every named point. `python -m bench.crashes` does the same many times over."""
+"""SIGKILL under load and at every named point. `python -m bench.robustness.crashes` does the same many times over."""
 
 from contextlib import closing
 
 import pytest
 
-from bench.crash_agent import Broken
-from bench.crashes import ANY_TIME, POSTGRES_DIES, WORKERS_DIE, Trial
-from bench.postgres import PostgresServer
+from bench.harness.postgres import PostgresServer
+from bench.robustness.crash_agent import Broken
+from bench.robustness.crashes import ANY_TIME, POSTGRES_DIES, WORKERS_DIE, Trial
 
 
 @pytest.fixture(autouse=True)

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import structlog
 
-from bench.damage import contents
+from bench.robustness.damage import contents
 from hived.domain.errors import StartupError
 from hived.indexing.loader import Loader
 from hived.store.duckdb_file import DATABASE_FILE, DuckDbFile

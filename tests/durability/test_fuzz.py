@@ -1,10 +1,10 @@
-"""Seeded nonsense for each parser that hived has of its own. `python -m bench.fuzz` tries more, and times it."""
+"""Seeded nonsense for each parser that hived has of its own. bench.robustness.fuzz tries more, and times it."""
 
 import random
 
 import pytest
 
-from bench.fuzz import PARSERS, USUAL_CHARS, cpu_seconds, nonsense, repetitive
+from bench.robustness.fuzz import PARSERS, USUAL_CHARS, cpu_seconds, nonsense, repetitive
 from hived.domain.masking import mask
 from hived.index.words import terms
 from hived.payload.entries import MAX_PASSAGE_CHARS

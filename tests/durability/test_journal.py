@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from bench.damage import ORG, contents, crashed_store, every_row, flip_bits, new_store, remember
+from bench.robustness.damage import ORG, contents, crashed_store, every_row, flip_bits, new_store, remember
 from hived.domain.errors import StartupError, Unavailable
 from hived.store import accounts, backup
 from hived.store.duckdb_connections import Connections

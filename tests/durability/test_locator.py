@@ -3,7 +3,7 @@
 import random
 from contextlib import closing, suppress
 
-from bench.damage import ORG, new_store
+from bench.robustness.damage import ORG, new_store
 from hived.domain.clock import SECOND
 from hived.store import receipts
 from hived.store.receipts import Receipt

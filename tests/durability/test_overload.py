@@ -1,4 +1,4 @@
-"""Full queues, noisy neighbours and slow callers. Nothing is timed here: `python -m bench.overload` does that."""
+"""Full queues, noisy neighbours and slow callers. Nothing is timed here: bench.robustness.overload does that."""
 
 import socket
 import threading

@@ -10,8 +10,8 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from bench.damage import ORG, remember
-from bench.postgres import ORPHANS, PostgresServer
+from bench.harness.postgres import ORPHANS, PostgresServer
+from bench.robustness.damage import ORG, remember
 from hived.domain import errors
 from hived.domain.accounts import Org
 from hived.domain.memory import Memory, digest

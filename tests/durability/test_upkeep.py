@@ -1,4 +1,4 @@
-"""Backup, restore and compaction, and working sets that come and go."""
+"""Backup, restore and compaction, and indexes that come and go."""
 
 import threading
 from concurrent.futures import ThreadPoolExecutor

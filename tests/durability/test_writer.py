@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from bench.damage import ORG, new_store
+from bench.robustness.damage import ORG, new_store
 from hived.domain.accounts import Org
 from hived.domain.clock import system_clock
 from hived.domain.errors import Overloaded

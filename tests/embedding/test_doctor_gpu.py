@@ -11,11 +11,6 @@ from hived.embedding import nvidia
 from hived.embedding.plans import PLANS
 
 
-@pytest.fixture(autouse=True)
-def _leave_this_processes_logging_alone(monkeypatch):
-    monkeypatch.setattr("hived.logs.configure", lambda level: None)
-
-
 def report(tmp_path, *flags):
     done = CliRunner().invoke(doctor, ["--gpu", "--json", f"--data-dir={tmp_path}", *flags], catch_exceptions=False)
     return done.exit_code, [tuple(line.values()) for line in json.loads(done.stdout)["checks"]]

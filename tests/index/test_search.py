@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bench.indexes import rows_of, searcher_of
+from bench.harness.indexes import rows_of, searcher_of
 from hived.domain.memory import ALWAYS, NEVER
 from hived.index import postings
 from hived.index.kernel import best, best_unordered

@@ -1,6 +1,6 @@
-"""The gate suits other models with no settings. The memories and questions are those of bench.embedding_languages."""
+"""The gate suits other models with no settings. The memories and questions are those of bench.embedding.languages."""
 
-from bench.embedding_languages import measure
+from bench.embedding.languages import measure
 from tests.embedding.samples import E5, MODERNBERT
 
 

@@ -2,7 +2,7 @@ from contextlib import closing
 
 import pytest
 
-from bench.postgres import PostgresServer
+from bench.harness.postgres import PostgresServer
 from tests.daemons import SettableClock, ThreadedDaemon
 from tests.lifecycle.encoders import Quick
 from tests.lifecycle.support import without_background_jobs

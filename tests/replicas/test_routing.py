@@ -7,7 +7,7 @@ from pathlib import Path
 import httpx2
 import pytest
 
-from bench.daemon import free_addresses
+from bench.harness.daemon import free_addresses
 from hived_client import AsyncClient, Client
 from tests.daemons import wait_until
 from tests.tools import need

@@ -8,7 +8,7 @@ import psycopg
 import pytest
 from click.testing import CliRunner
 
-from bench.daemon import free_addresses
+from bench.harness.daemon import free_addresses
 from hived.cli import main
 from hived.domain.errors import StartupError
 from hived.domain.memory import NEVER
@@ -101,8 +101,7 @@ def test_a_newer_format_and_an_unsuitable_database_are_refused(postgres):
         ("mysql://hived:hunter2@{live}/x", "expected postgresql://"),
     ],
 )
-def test_a_bad_url_is_explained_without_its_password(postgres, monkeypatch, url, said):
-    monkeypatch.setattr("hived.logs.configure", lambda _: None)
+def test_a_bad_url_is_explained_without_its_password(postgres, url, said):
     url = url.format(live=f"127.0.0.1:{postgres.port}", closed=free_addresses(1)[0])
     result = CliRunner().invoke(main, ["store", "key", "--store", url])
     assert result.exit_code and said in result.output and "hunter2" not in result.output

@@ -12,7 +12,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from bench.postgres import PostgresServer, find_programs
+from bench.harness.postgres import PostgresServer, find_programs
 from tests.daemons import ThreadedDaemon
 from tests.workspaces.relays import Relay
 

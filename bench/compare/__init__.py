@@ -1,0 +1,1 @@
+"""hived beside Chroma and LanceDB."""

@@ -1,0 +1,1 @@
+"""What the benchmarks share: servers, texts, vectors and load."""

@@ -1,0 +1,1 @@
+"""What is recalled, learned and masked. Nothing here is timed."""

@@ -1,0 +1,1 @@
+"""Crashes, damage, overload and long runs."""
