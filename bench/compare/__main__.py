@@ -53,7 +53,7 @@ def _compare(trials: Sequence[Trial], rounds: int, seconds: float) -> dict[str, 
     help="Keeps the loaded stores for the next run.",
 )
 @click.option(
-    "--rounds", default=6, type=click.IntRange(min=0), help="In each, every system has its turns. 0 only loads."
+    "--rounds", default=4, type=click.IntRange(min=0), help="In each, every system has its turns. 0 only loads."
 )
 @click.option("--seconds", default=0.5, help="The length of a turn.")
 @click.option("--device", type=click.Choice(["cpu", "cuda"]), default="cpu", help="hived's. The peers use the CPU.")

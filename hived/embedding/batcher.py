@@ -40,7 +40,7 @@ class Lane:
     batch_chars: int  # Characters stand in for tokens, which are not known until the batch is taken.
     max_waiting: int
     niceness: int = 0
-    backlog: int = 0  # The last of several threads joins in only when this many texts wait.
+    backlog: int = 0  # The last of several threads joins in for a lone text only when this many wait.
 
 
 class Job:
@@ -105,7 +105,7 @@ class Batcher:
                 )
             self._turns.setdefault(org, []).append(job)
             self._count(org, len(texts))
-            held_back = self._lane.threads > 1 and self._depth < self._lane.backlog
+            held_back = self._lane.threads > 1 and len(texts) == 1 and self._depth < self._lane.backlog
             self._wake(min(len(texts), len(self._idle) - held_back))
         return job
 

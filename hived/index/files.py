@@ -23,6 +23,7 @@ from hived.index.manifest import Manifest, Segment
 from hived.index.rows import Rows, seal
 
 MANIFEST_FILE = "manifest"
+_HUGE_PAGE = 2 << 20
 _CHECKED_AT_ONCE = 32 << 20
 # The time of modification that a file is given once its checksum is known. Whatever writes to it later changes that.
 _CHECKED_TIME = 1_000_000_000
@@ -31,6 +32,7 @@ _CHECKED_TIME = 1_000_000_000
 _libc = ctypes.CDLL(None, use_errno=True)
 _libc.mmap.restype = ctypes.c_ssize_t
 _libc.mmap.argtypes = [ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int, ctypes.c_int, ctypes.c_int, ctypes.c_long]
+_libc.madvise.argtypes = [ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int]
 _libc.munmap.argtypes = [ctypes.c_void_p, ctypes.c_size_t]
 
 
@@ -45,6 +47,8 @@ def mapped(path: Path) -> Array:
         address = _libc.mmap(None, size, mmap.PROT_READ, mmap.MAP_SHARED, file.fileno(), 0)
     if address == -1:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    if size > _HUGE_PAGE and hasattr(mmap, "MADV_HUGEPAGE"):
+        _libc.madvise(address, size, mmap.MADV_HUGEPAGE)  # A search reads rows all over the file.
     memory = (ctypes.c_uint8 * size).from_address(address)
     weakref.finalize(memory, _libc.munmap, address, size).atexit = False
     return np.frombuffer(memoryview(memory), np.uint8)

@@ -65,6 +65,8 @@ BOUNDS = ("first_expiry", "last_written")
 # On disk, each section's field is its offset. A searcher turns those into addresses, and fills in the last three.
 HEADER = np.dtype([(name, np.int64) for name in (*SECTIONS, *COUNTS, *BOUNDS, "deleted", "deleted_count", "linked")])
 
+_NEAR = 12
+
 Row = Any  # A record of ROW.
 Header = Any  # A record of HEADER, from a searcher's table.
 
@@ -133,8 +135,17 @@ def lower_bound(values: Any, start: int, stop: int, value: int) -> int:
 def postings_of(segment: Header, term: int) -> tuple[int, int]:
     """Where a term's postings start and stop."""
     vocabulary, starts = pointer(segment.vocabulary, np.int64), pointer(segment.starts, np.int64)
-    place = lower_bound(vocabulary, 0, segment.vocabulary_size, term)
-    if place < segment.vocabulary_size and vocabulary[place] == term:
+    size = segment.vocabulary_size
+    start, stop = 0, size
+    if size > 16 * _NEAR:
+        # Terms are hashes, and so evenly spread. Three guesses read far less memory than halving does.
+        spacing, guess = size / 2.0**63, size // 2
+        for _ in range(3):
+            guess = min(max(guess + int((term - vocabulary[guess]) * spacing), _NEAR), size - 1 - _NEAR)
+        if vocabulary[guess - _NEAR] < term <= vocabulary[guess + _NEAR]:
+            start, stop = guess - _NEAR, guess + _NEAR
+    place = lower_bound(vocabulary, start, stop, term)
+    if place < size and vocabulary[place] == term:
         return starts[place], starts[place + 1]
     return 0, 0
 

@@ -15,7 +15,7 @@ GRAPH_ROWS = 150_000
 # While writes keep coming, merges wait for this many segments.
 BUSY_SEGMENTS = 12
 # A segment takes in the smaller ones once they have this share of its rows. The first keeps the cost of an import low.
-_BUSY_SHARE, _QUIET_SHARE = 1, 1 / 8
+_BUSY_SHARE, _QUIET_SHARE = 1, 1 / 16
 _WASTEFUL_SHARE = 0.25
 
 

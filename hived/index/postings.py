@@ -33,6 +33,8 @@ B = 0.4
 POSTINGS_READ = 8_000
 # Looking one row up in a term's postings costs about as much as reading this many of them.
 _LOOKUP_COST = 4
+# Once this many rows hold a rarer term, commoner ones add to their scores and bring in no others.
+_ROWS_SCORED = 1_500
 _COUNTED_EXACTLY = 256
 _UNSEEN_ROWS = 10
 
@@ -97,9 +99,9 @@ def nominate(segments: Array, wanted: RowFilter, among: Selection, question: Wei
                 costs[place] += _cost(among.plans[index], stop - start)
     room = 0
     for place in range(len(costs)):
-        room = min(room + costs[place], POSTINGS_READ + count, among.size * 2 + count)
+        room = min(room + costs[place], _ROWS_SCORED, among.size * 2 + count)
     # `slots` is a hash set of the rows so far, and `places` says where in `rows` and `scores` each one is.
-    slots = new_set(room)
+    slots = new_set(4 * room)
     places, rows, scores = np.empty(len(slots), np.int32), np.empty(room, np.int64), np.zeros(room, np.float32)
     found = spent = 0
     for place in range(len(costs)):
@@ -121,7 +123,7 @@ def nominate(segments: Array, wanted: RowFilter, among: Selection, question: Wei
 
 @inline
 def _cost(plan: Header, postings: int) -> int:
-    return postings if plan.start == UNLISTED else min(postings, _LOOKUP_COST * plan.size)
+    return postings if plan.start == UNLISTED or not plan.narrowed else min(postings, _LOOKUP_COST * plan.size)
 
 
 @kernel
@@ -140,7 +142,7 @@ def _hits(segments: Array, wanted: RowFilter, among: Selection, term: int, most:
                         hits[count], gains[count] = address_of(segment, number), impacts[place]
                         count += 1
                 continue
-            if not (plan.tested or segment.deleted_count):
+            if not (plan.narrowed or segment.deleted_count):
                 taken_here = min(stop - start, most - count)
                 for place in range(taken_here):
                     hits[count + place] = address_of(segment, postings[stop - 1 - place])
@@ -151,7 +153,7 @@ def _hits(segments: Array, wanted: RowFilter, among: Selection, term: int, most:
                 if count == most:
                     break
                 hits[count], gains[count] = address_of(segment, postings[place]), impacts[place]
-                count += admits(segment, postings[place], wanted, plan.tested)
+                count += admits(segment, postings[place], wanted, plan.narrowed)
     return hits[:count], gains[:count]
 
 

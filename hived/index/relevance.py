@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hived.index.kernel import Array, Floats, Ints, kernel, pointer
+from hived.index.kernel import Array, Floats, Ints, kernel, pointer, prefetch
 from hived.index.layout import EVERY_ROW, address_of, dot, is_deleted, postings_of, quantise, row_at, vector_of
 from hived.index.postings import score_words, weigh
 from hived.index.searcher import CANDIDATES, Probe, Searcher
@@ -189,6 +189,11 @@ def _background(segments: Array, user: int, dimensions: int) -> Background:
 @kernel
 def _assess(rows: Ints, probe: Probe, is_keyword: bool, background: Background, slope: float, offset: float) -> Array:
     found = np.empty(len(rows), CANDIDATE)
+    for address in rows:
+        prefetch(address + 64)
+    for address in rows:
+        for line in range(0, len(probe.vector), 64):
+            prefetch(address + row_at(address).vector + line)
     bm25, coverage, identified = score_words(probe.words, rows, background.words)
     weight = WORDS_WEIGHT + probe.doubt
     # The best BM25 score counts in full only if it accounts for half of the question.

@@ -56,6 +56,8 @@ PLAN = np.dtype(
         ("size", np.int64),  # How many rows pass. An estimate, unless they are listed.
         ("start", np.int64),  # Where they begin in `Selection.listed`, or UNLISTED.
         ("tested", np.bool_),  # False if every row that is not deleted passes.
+        ("narrowed", np.bool_),  # False if, of those, every one of no user or of the asker passes.
+        ("lists_suffice", np.bool_),  # Whether the lists that its rows come from hold no others, but deleted ones.
     ],
     align=True,
 )
@@ -111,11 +113,14 @@ def select(segments: Array, wanted: RowFilter, list_all: bool) -> Selection:
     room = 0
     for index in range(len(segments)):
         segment, plan = segments[index], plans[index]
-        plan.tested = _can_fail(segment, wanted)
-        most = _shortest_lists(segment, wanted, lists[index])
+        conditions = _conditions(segment, wanted)
+        most, conditions_met = _shortest_lists(segment, wanted, lists[index])
+        plan.narrowed, plan.lists_suffice = conditions > 0, conditions == conditions_met
+        plan.tested = plan.narrowed or wanted.own_only or segment.shared_rows < segment.size
         plan.size, plan.start = most, 0
         if most > _LISTED_ROWS and not list_all:
-            size = _estimate(segment, wanted, lists[index], most) if plan.tested else most - segment.deleted_count
+            live = most - most * segment.deleted_count // segment.size
+            size = live if plan.lists_suffice else _estimate(segment, wanted, lists[index], most)
             if size >= _LISTED_SHARE * segment.size:
                 plan.size, plan.start = size, UNLISTED
         room += 0 if plan.start == UNLISTED else most
@@ -129,7 +134,7 @@ def select(segments: Array, wanted: RowFilter, list_all: bool) -> Selection:
                 numbers = pointer(lists[index, each, 0], np.int32)
                 for place in range(lists[index, each, 1]):
                     listed[used] = numbers[place]
-                    used += admits(segment, numbers[place], wanted, plan.tested)
+                    used += admits(segment, numbers[place], wanted, not plan.lists_suffice)
             plan.size = used - plan.start
         total += plan.size
     return Selection(total, plans, listed[:used])
@@ -147,24 +152,30 @@ def listed_rows(segments: Array, among: Selection) -> Ints:
 
 
 @inline
-def _can_fail(segment: Header, wanted: RowFilter) -> bool:
-    return (
-        wanted.agent | wanted.source | wanted.importance | len(wanted.tags) | len(wanted.unlike) != 0
-        or wanted.own_only
-        or wanted.kinds != -1
-        or wanted.start_time != ALWAYS
-        or wanted.end_time != NEVER
-        or segment.first_expiry <= wanted.now
-        or segment.last_written >= wanted.written_before
-        or segment.shared_rows < segment.size
-    )
+def _conditions(segment: Header, wanted: RowFilter) -> int:
+    """How many tests, beside that of its user, a row of the segment could fail."""
+    count = len(wanted.tags) + len(wanted.unlike)
+    for is_set in (
+        wanted.agent != 0,
+        wanted.source != 0,
+        wanted.importance != 0,
+        wanted.kinds != -1,
+        wanted.start_time != ALWAYS or wanted.end_time != NEVER,
+        segment.first_expiry <= wanted.now,
+        segment.last_written >= wanted.written_before,
+    ):
+        count += is_set
+    return count
 
 
 @kernel
-def _shortest_lists(segment: Header, wanted: RowFilter, lists: Ints) -> int:
-    """Fills `lists` from the condition that the fewest rows meet, and returns how many do."""
+def _shortest_lists(segment: Header, wanted: RowFilter, lists: Ints) -> tuple[int, int]:
+    """Fills `lists` from the condition that the fewest rows meet.
+
+    Returns how many do, and how many of `_conditions` those rows are known to meet, which is one at most.
+    """
     tags, trial = np.empty(_MOST_KINDS, np.int64), np.empty(lists.shape, np.int64)
-    fewest = segment.size + 1
+    fewest, met = segment.size + 1, 0
     for condition in range(5 + len(wanted.tags)):
         size = used = 0
         for choice in range(_tags_of(wanted, condition, tags)):
@@ -173,16 +184,16 @@ def _shortest_lists(segment: Header, wanted: RowFilter, lists: Ints) -> int:
                 trial[used, 0], trial[used, 1] = segment.postings + 4 * start, stop - start
                 size, used = size + stop - start, used + 1
         if used and size < fewest:
-            fewest = size
+            fewest, met = size, min(condition, 1)
             for each in range(len(lists)):
                 lists[each, 0], lists[each, 1] = trial[each, 0], trial[each, 1] if each < used else 0
     if wanted.start_time != ALWAYS or wanted.end_time != NEVER:
         start, stop = _place_in_time(segment, wanted.start_time), _place_in_time(segment, wanted.end_time)
         if stop - start < fewest:
-            fewest = max(stop - start, 0)
+            fewest, met = max(stop - start, 0), 0  # This list has other users' rows too.
             for each in range(len(lists)):
                 lists[each, 0], lists[each, 1] = segment.by_time + 4 * start, 0 if each else fewest
-    return fewest  # type: ignore[no-any-return]
+    return fewest, met
 
 
 @inline

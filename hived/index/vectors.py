@@ -8,15 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from hived.index.kernel import Array, Floats, Ints, best_unordered, count_bits, kernel, pointer, prefetch, taken
+from hived.index.kernel import Array, Floats, Ints, best_unordered, count_bits, inline, kernel, pointer, prefetch, taken
 from hived.index.layout import ROW, ROW_BYTES, Header, address_of, dot, row_at
 from hived.index.rows import SKETCHED_ROWS
 from hived.index.selection import UNLISTED, RowFilter, Selection, admits
 
-# How many of the nearest sketches are tried: this many, and one more for each so many rows.
-_TRIED, _ROWS_FOR_ONE_MORE = 200, 600
-# Trying a row costs about as much as comparing this many sketches.
-_SKETCHES_FOR_ONE_ROW = 24
+# More sketches are tried than rows are wanted: this many, and one more for each so many rows.
+_TRIED_BEYOND, _ROWS_FOR_ONE_MORE = 120, 600
 _SAMPLE_STEP = 8
 _FETCHED_AHEAD = 8
 _SCALE_OFFSET = ROW.fields["scale"][1]  # type: ignore[index]
@@ -32,11 +30,13 @@ def nearest(
     total, fell_short = 0, False
     for index in range(len(segments)):
         segment, plan = segments[index], among.plans[index]
+        # A segment that has few of the rows has few of the nearest, unless the question is about what came lately.
+        least = max(count + _TRIED_BEYOND * plan.size // max(among.size, 1), _TRIED_BEYOND // 2)
         if plan.start == UNLISTED:
-            rows, from_most_rows = _unlisted(segment, wanted, plan, vector, from_graphs)
+            rows, from_most_rows = _unlisted(segment, wanted, plan, vector, from_graphs, least)
             fell_short |= 2 * from_most_rows < count
         else:
-            rows = _listed(segment, among.listed[plan.start : plan.start + plan.size], vector)
+            rows = _listed(segment, among.listed[plan.start : plan.start + plan.size], vector, least)
         tried.append(rows)
         total += len(rows)
     addresses, vectors, place = np.empty(total, np.int64), np.zeros(total + _FETCHED_AHEAD, np.int64), 0
@@ -57,25 +57,30 @@ def nearest(
 
 
 @kernel
-def _listed(segment: Header, numbers: Array, vector: Array) -> Ints:
+def _listed(segment: Header, numbers: Array, vector: Array, least: int) -> Ints:
     rows, count = np.empty(len(numbers), np.int64), 0
-    if len(numbers) <= max(SKETCHED_ROWS, segment.size // _SKETCHES_FOR_ONE_ROW):
+    if segment.size <= SKETCHED_ROWS or len(numbers) <= 2 * least:
         for place in range(len(numbers)):
             rows[place] = address_of(segment, numbers[place])
         return rows
-    of_all, distances = _distances(segment, vector, 0), np.empty(len(numbers), np.uint16)
-    for place in range(len(numbers)):
-        distances[place] = of_all[numbers[place]]
-    for place in _closest(distances, _TRIED + len(numbers) // _ROWS_FOR_ONE_MORE):
+    signs, strong = _sketch_of(_centred(segment, vector))
+    distances = np.zeros(len(numbers), np.uint16)
+    for word in range(len(signs)):
+        bits = pointer(segment.sketches + 8 * word * segment.size, np.int64)
+        for place in range(len(numbers)):
+            distances[place] += _distance(bits[numbers[place]] ^ signs[word], strong[word])
+    for place in _closest(distances, least + len(numbers) // _ROWS_FOR_ONE_MORE):
         rows[count], count = address_of(segment, numbers[place]), count + 1
     return rows[:count]
 
 
 @kernel
-def _unlisted(segment: Header, wanted: RowFilter, plan: Any, vector: Array, from_graphs: Ints) -> tuple[Ints, int]:
+def _unlisted(
+    segment: Header, wanted: RowFilter, plan: Any, vector: Array, from_graphs: Ints, least: int
+) -> tuple[Ints, int]:
     """The rows to try, and how many of them the graph gave, or if there is none the sketches."""
     unlinked = segment.size - segment.linked
-    wanted_rows = (_TRIED + unlinked // _ROWS_FOR_ONE_MORE) * segment.size // plan.size
+    wanted_rows = (least + unlinked // _ROWS_FOR_ONE_MORE) * segment.size // plan.size
     closest = _closest(_distances(segment, vector, segment.linked), wanted_rows)
     rows, count, sketched = np.empty(len(closest) + len(from_graphs), np.int64), 0, 0
     for place in range(len(rows)):
@@ -91,21 +96,31 @@ def _unlisted(segment: Header, wanted: RowFilter, plan: Any, vector: Array, from
 
 @kernel
 def _distances(segment: Header, vector: Array, first: int) -> Array:
-    """In how many dimensions each row, from the first, is on the other side of the centre from the question.
-
-    The dimensions in which the question is far from the centre count three times.
-    """
+    """Of each row's sketch, from the first, to the question's."""
     signs, strong = _sketch_of(_centred(segment, vector))
     distances = np.zeros(segment.size - first, np.uint16)
     for start in range(0, len(distances), _BLOCK):
         block = distances[start : start + _BLOCK]
-        for word in range(len(signs)):
+        # Two words at a time, which halves the work of adding up. An odd last word is masked out the second time.
+        for word in range(0, len(signs), 2):
+            other = min(word + 1, len(signs) - 1)
             bits = pointer(segment.sketches + 8 * (word * segment.size + first + start), np.int64)
-            sign, is_strong = signs[word], strong[word]
+            more = pointer(segment.sketches + 8 * (other * segment.size + first + start), np.int64)
+            sign, is_strong, counted = signs[word], strong[word], -1 if other > word else 0
+            other_sign, other_is_strong = signs[other], strong[other]
             for place in range(len(block)):
-                differing = bits[place] ^ sign
-                block[place] += count_bits(differing) + 2 * count_bits(differing & is_strong)
+                one, two = bits[place] ^ sign, (more[place] ^ other_sign) & counted
+                block[place] += _distance(one, is_strong) + _distance(two, other_is_strong)
     return distances
+
+
+@inline
+def _distance(differing: int, strong: int) -> int:
+    """Counts the dimensions in which a row and the question are on opposite sides of the centre.
+
+    Those in which the question is far from the centre count three times.
+    """
+    return count_bits(differing) + 2 * count_bits(differing & strong)  # type: ignore[no-any-return]
 
 
 @kernel

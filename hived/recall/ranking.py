@@ -118,7 +118,7 @@ def _weigh(
         beside = neighbours.adjacent(searcher.segments, found, wanted)
         neighbours.add_support(found, beside, SHARE_OF_BEST * float(found["match"].max()))
     if has_agents or wanted.user or wanted.unnamed_too:
-        names = [question.agent] if question.agent else _NAME.findall(question.text[:1_000])
+        names = [question.agent] if question.agent else _NAME.findall(question.text[:1_000]) if has_agents else []
         _favour(found, np.array(list(map(code, names)), np.int64), wanted.source if wanted.unnamed_too else 0)
     return found
 
