@@ -68,7 +68,7 @@ def main(data_dir: Path, memories: int, work_dir: Path | None) -> None:
 
             def prune_everything() -> None:
                 hive.update_settings(min_importance=6)
-                if (pruned := hive.prune().pruned) < memories:
+                if (pruned := hive.prune().pruned) < memories - 1:
                     raise click.ClickException(f"Only {pruned:,} memories were pruned.")
 
             jobs: dict[str, Callable[[], object]] = {

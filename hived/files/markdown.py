@@ -6,6 +6,7 @@ parent bullets. Without them, "Force-push to main" under "Do not:" would say the
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 from hived.files.text import MAX_CHARACTERS, Notes, Records, at_most
@@ -48,9 +49,9 @@ def _sections(blocks: Sequence["Node"]) -> Iterator[tuple[list[str], list["Node"
     """The blocks between headings, each run with the headings above it."""
     headings: dict[int, str] = {}
     section: list[Node] = []
-    for block in blocks:
+    for block, following in zip_longest(blocks, blocks[1:]):
         bold = _BOLD_LINE.fullmatch(_text(block)) if block.type == "paragraph" else None
-        if bold and (not block.next_sibling or block.next_sibling.type == "heading" or bold[2].endswith((".", "!"))):
+        if bold and (not following or following.type == "heading" or bold[2].endswith((".", "!"))):
             bold = None  # It is a statement in bold.
         if block.type != "heading" and not bold:
             section.append(block)
@@ -64,8 +65,7 @@ def _sections(blocks: Sequence["Node"]) -> Iterator[tuple[list[str], list["Node"
 
 def _statements(blocks: Sequence["Node"], context: list[str]) -> _Found:
     lead = ""
-    for block in blocks:
-        following = block.next_sibling if block is not blocks[-1] else None
+    for block, following in zip_longest(blocks, blocks[1:]):
         if block.type in _LISTS:
             for item in block.children:
                 yield from _item(item, [*context, lead])
@@ -115,5 +115,5 @@ def _text(node: "Node") -> str:
     if node.type in _CODE:
         return node.content.rstrip()
     if node.type in ("inline", "html_block"):
-        return re.sub(r"\s*\n\s*", " ", node.content).strip()
+        return " ".join(filter(None, map(str.strip, node.content.split("\n"))))
     return "\n".join(map(_text, node.children))

@@ -4,12 +4,14 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from itertools import chain
+from weakref import WeakValueDictionary
 
 from hived import metrics, pacing
 from hived.domain.clock import Clock
 from hived.index.kernel import Floats
 from hived.index.relevance import Calibration
 from hived.index.searchers import Searchers
+from hived.index.windows import Windows
 from hived.payload.tokens import TokenCounter
 from hived.recall.question import Question, windows
 from hived.recall.recollection import MAX_REPLY_BYTES, Recollection, recall
@@ -21,6 +23,7 @@ EmbedQuestions = Callable[[str, Sequence[str]], Awaitable[Floats]]
 Confirmation = Callable[[], Awaitable[object]] | None
 
 _TURN_S = 0.001  # How long a batch keeps the loop from other callers.
+_LONG_CHARS = 8_000  # A question that takes about that long to cut into windows.
 _STAGES = {stage: metrics.STAGE_SECONDS.labels(stage) for stage in ("embed", "search", "pack")}
 _PLANS = {plan: metrics.PLANS.labels(plan) for plan in ("scan", "graph", "graph+scan")}
 
@@ -41,14 +44,15 @@ class Recaller:
         self._counter = counter
         self._usage = usage
         self._clock = clock
+        self._long_turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def recall(self, org: str, questions: Sequence[Question], confirm: Confirmation = None) -> list[Recollection]:
         started = time.perf_counter()
         pacing.note_recall()
-        if len(questions) == 1:
+        if len(questions) == 1 and len(questions[0].text) <= _LONG_CHARS:
             texts = [windows(questions[0].text)]
         else:
-            texts = [windows(question.text) async for question in pacing.in_turns(questions, _TURN_S)]
+            texts = [await self._windows(org, question.text) async for question in pacing.in_turns(questions, _TURN_S)]
         vectors = await self._embed(org, list(chain.from_iterable(texts)))
         embed_seconds = time.perf_counter() - started
         if confirm:
@@ -70,6 +74,14 @@ class Recaller:
             results.append(result)
         asyncio.get_running_loop().call_soon(record, self._usage, org, results)  # After the reply has gone.
         return results
+
+    async def _windows(self, org: str, text: str) -> Windows:
+        """An organisation's long questions are cut up one at a time, and other callers go between them."""
+        if len(text) <= _LONG_CHARS:
+            return windows(text)
+        async with self._long_turns.setdefault(org, asyncio.Lock()):
+            await asyncio.sleep(0)
+            return windows(text)
 
 
 def record(usage: Usage, org: str, results: Sequence[Recollection]) -> None:

@@ -55,7 +55,8 @@ _ALL_PASSED = re.compile(
 # No error, and no proof of health either: not ready, nearly full, still running, or no test run.
 _DOUBTFUL = re.compile(
     r"(?im)\bfalse\b|\b0/[1-9]|(?<![\d.])(?:[89]\d|100)% +(?:/|full|used)|\b(?:pending|degraded|not ready|terminating)"
-    r"|in background|session ID \d|no tests? (?:ran|found|to run)|\b0 (?:tests|passed)|^\W*\d+ skipped|^[45]\d\d$"
+    r"|in background|session ID \d|no tests? (?:ran|found|to run)|\b0 (?:tests|passed)|^[^\w\n]*\d+ skipped"
+    r"|^[45]\d\d$"
 )
 _EXIT_CODE = re.compile(
     r"(?im)^\W{0,2}(?:(?:the )?(?:command |process )?(?:completed|finished|exited|failed) with )?"

@@ -21,7 +21,7 @@ if __name__ == "__main__":
         operator = Rest(daemon.operator)
         operator.post("remember:batch", memories=fleet.memories())
         operator.remember(UPDATE, kind="decision", agent="web-02", sourceRef="checkout", importance=7)
-        operator.post("recall", q="A first question, which loads the working set")
+        operator.post("recall", q="A first question, which opens the index")
 
         page = launch(playwright, need("chromium")).new_page(
             viewport={"width": 1360, "height": 1080}, device_scale_factor=1.5, color_scheme="dark"
