@@ -24,6 +24,7 @@ Confirmation = Callable[[], Awaitable[object]] | None
 
 _TURN_S = 0.001  # How long a batch keeps the loop from other callers.
 _LONG_CHARS = 8_000  # A question that takes about that long to cut into windows.
+_REST_S = 0.002  # grpcio needs several turns of the loop to accept a call, so one turn would let none in.
 _STAGES = {stage: metrics.STAGE_SECONDS.labels(stage) for stage in ("embed", "search", "pack")}
 _PLANS = {plan: metrics.PLANS.labels(plan) for plan in ("scan", "graph", "graph+scan")}
 
@@ -80,7 +81,7 @@ class Recaller:
         if len(text) <= _LONG_CHARS:
             return windows(text)
         async with self._long_turns.setdefault(org, asyncio.Lock()):
-            await asyncio.sleep(0)
+            await asyncio.sleep(_REST_S)
             return windows(text)
 
 
