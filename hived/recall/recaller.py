@@ -50,10 +50,7 @@ class Recaller:
     async def recall(self, org: str, questions: Sequence[Question], confirm: Confirmation = None) -> list[Recollection]:
         started = time.perf_counter()
         pacing.note_recall()
-        if len(questions) == 1 and len(questions[0].text) <= _LONG_CHARS:
-            texts = [windows(questions[0].text)]
-        else:
-            texts = [await self._windows(org, question.text) async for question in pacing.in_turns(questions, _TURN_S)]
+        texts = [await self._windows(org, question.text) async for question in pacing.in_turns(questions, _TURN_S)]
         vectors = await self._embed(org, list(chain.from_iterable(texts)))
         embed_seconds = time.perf_counter() - started
         if confirm:
@@ -61,11 +58,7 @@ class Recaller:
 
         results: list[Recollection] = []
         searcher, first, room_bytes = await self._searchers.get(org), 0, MAX_REPLY_BYTES
-        turn_ends = time.perf_counter() + _TURN_S
-        for question, its_texts in zip(questions, texts, strict=True):
-            if time.perf_counter() > turn_ends:
-                await asyncio.sleep(0)
-                turn_ends = time.perf_counter() + _TURN_S
+        async for question, its_texts in pacing.in_turns(zip(questions, texts, strict=True), _TURN_S):
             its_vectors, first = vectors[first : first + len(its_texts)], first + len(its_texts)
             result = recall(
                 searcher, question, its_texts, its_vectors, self._clock(), self._calibration, self._counter, room_bytes
